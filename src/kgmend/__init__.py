@@ -1,0 +1,24 @@
+"""Clean up knowledge graphs from one example, and query them although facts are missing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kgmend.errors import KgmendError as KgmendError
+
+if TYPE_CHECKING:
+    pass
+
+# Imported on first use, so that the command starts quickly and only models load torch.
+_HOMES = {
+}
+__all__ = ["KgmendError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kgmend' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

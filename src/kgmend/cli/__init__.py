@@ -1,0 +1,22 @@
+"""The command line. Commands import the library inside their bodies, so that `--help` stays quick."""
+
+import sys
+
+import typer
+
+from kgmend.errors import KgmendError
+
+app = typer.Typer(
+    help="Clean up knowledge graphs from one example, and query them although facts are missing.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except KgmendError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
