@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 from kgmend.errors import KgmendError as KgmendError
 
 if TYPE_CHECKING:
-    pass
+    from kgmend.graph import Graph as Graph
+    from kgmend.graph import read as read
 
 # Imported on first use, so that the command starts quickly and only models load torch.
 _HOMES = {
+    "Graph": "kgmend.graph",
+    "read": "kgmend.graph",
 }
 __all__ = ["KgmendError", *_HOMES]
 

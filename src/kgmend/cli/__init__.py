@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from kgmend.cli import graph
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -12,6 +13,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(graph.inspect)
+app.command()(graph.convert)
 
 
 def main() -> None:

@@ -1,0 +1,67 @@
+"""The table of quads, and what `terms` does for one term, for a whole column."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from kgmend.graph.terms import IRI_ESCAPES, LITERAL_ESCAPES
+
+TRIPLE = ["subject", "predicate", "object"]
+QUAD = [*TRIPLE, "graph"]
+SCHEMA = pl.Schema(dict.fromkeys(QUAD, pl.String))
+SUBJECT, PREDICATE, OBJECT, GRAPH = (pl.col(name) for name in QUAD)
+
+Triple = tuple[str, str, str]
+
+
+def frame_of(rows: Iterable[Sequence[str | None]]) -> pl.DataFrame:
+    """A frame from triples or from quads."""
+    columns = list(zip(*rows, strict=True)) or [(), (), ()]
+    if len(columns) == 3:
+        columns.append((None,) * len(columns[0]))
+    return pl.DataFrame([pl.Series(name, column, pl.String) for name, column in zip(QUAD, columns, strict=True)])
+
+
+def triples_of(frame: pl.DataFrame) -> list[Triple]:
+    return list(zip(*(frame.get_column(name).to_list() for name in TRIPLE), strict=True))
+
+
+def distinct(frame: pl.DataFrame) -> pl.DataFrame:
+    """The first of each set of equal rows, in order."""
+    # Most graphs repeat nothing, and counting hashes shows that several times faster than comparing strings.
+    if frame.hash_rows().n_unique() == frame.height:
+        return frame
+    return frame.unique(keep="first", maintain_order=True)
+
+
+def is_iri(term: pl.Expr) -> pl.Expr:
+    return term.str.starts_with("<") & ~term.str.starts_with("<<")
+
+
+def is_literal(term: pl.Expr) -> pl.Expr:
+    return term.str.starts_with('"')
+
+
+def is_blank(term: pl.Expr) -> pl.Expr:
+    return term.str.starts_with("_")
+
+
+def annotation(term: pl.Expr) -> pl.Expr:
+    """What follows a literal's closing quote; null for other terms."""
+    return pl.when(is_literal(term)).then(term.str.split('"').list.last())
+
+
+def plain(term: pl.Expr) -> pl.Expr:
+    """A literal's lexical form or an IRI's text; null for other terms."""
+    lexical = term.str.strip_suffix(annotation(term))
+    inner = pl.when(is_iri(term)).then(term.str.strip_suffix(">")).otherwise(lexical.str.strip_suffix('"'))
+    escapes = {escape: c for table in (IRI_ESCAPES, LITERAL_ESCAPES) for c, escape in table.items()}
+    return inner.str.slice(1).str.replace_many(escapes)
+
+
+def iri(text: pl.Expr) -> pl.Expr:
+    return pl.concat_str(pl.lit("<"), text.str.replace_many(IRI_ESCAPES), pl.lit(">"))
+
+
+def literal(text: pl.Expr, annotation: pl.Expr) -> pl.Expr:
+    return pl.concat_str(pl.lit('"'), text.str.replace_many(LITERAL_ESCAPES), pl.lit('"'), annotation)

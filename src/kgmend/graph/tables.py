@@ -1,0 +1,100 @@
+"""Head/relation/tail tables."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from kgmend.errors import KgmendError
+from kgmend.graph import columns, formats, terms
+from kgmend.graph.columns import QUAD, TRIPLE
+
+_HEADINGS = {
+    "subject": r"s|h|subj(ect)?|head|source|src|from|(entity|e|node)1",
+    "predicate": r"p|r|pred(icate)?|rel(ation(ship)?)?|property|edge|label|type",
+    "object": r"o|t|obj(ect)?|tail|target|dst|destination|to|value|(entity|e|node)2",
+}
+_IRI = rf"<(?:[^{terms.NOT_IN_IRI}]|\\u00[0-9A-F]{{2}})*>"
+_LITERAL = rf'"(?:[^{terms.NOT_IN_LITERAL}]|\\[btnfr"\\]|\\u[0-9A-F]{{4}})*"(?:@[a-z][a-z0-9-]*|\^\^{_IRI})?'
+_TERM = rf"^(?:{_IRI}|{_LITERAL}|_:\w(?:[\w.-]*[\w-])?|<<\( .* \)>>)$"
+
+
+def heading_order(cells: list[str]) -> list[int] | None:
+    """The positions of subject, predicate and object, if these cells are a header."""
+    names = [re.sub(r"[\s_?:-]", "", cell.lower()) for cell in cells]
+    order = [
+        position
+        for pattern in _HEADINGS.values()
+        for position, name in enumerate(names)
+        if re.fullmatch(f"({pattern})(id|name|entity|label|type)?", name)
+    ]
+    return order if sorted(order) == [0, 1, 2] else None
+
+
+def to_term(cell: pl.Expr) -> pl.Expr:
+    """An identifier `x` becomes `<x>`. A cell that is already spelt as a term stays."""
+    return pl.when(cell.str.contains(_TERM)).then(cell).otherwise(columns.iri(cell))
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    text = formats.text(path)
+    rows = _rows(text, _separator(text, formats.TABLE_SEPARATORS[formats.extension(path)]), path)
+    cells = pl.col("cells").list.eval(pl.element().str.strip_chars())
+    filled = pl.col("cells").list.eval(pl.element().filter(pl.element() != ""))
+    rows = rows.with_columns(cells).with_columns(filled).filter(pl.col("cells").list.len() > 0)
+    order = [0, 1, 2]
+    for position, row in enumerate(rows["cells"].head(10).to_list()):
+        if len(row) == 3:
+            if heading := heading_order(row):  # Whatever stands above a header is a title.
+                order, rows = heading, rows.slice(position + 1)
+            break
+    for line, row in rows.filter(pl.col("cells").list.len() != 3).head(1).iter_rows():
+        raise KgmendError(
+            f"{path}, line {line}: expected 3 values (head, relation, tail) but found {len(row)}: {str(row)[:120]}"
+        )
+    named = {name: to_term(pl.col("cells").list.get(position)) for name, position in zip(TRIPLE, order, strict=True)}
+    frame = rows.select("line", **named, graph=pl.lit(None, pl.String))
+    misplaced = frame.filter(columns.is_literal(columns.SUBJECT) | ~columns.is_iri(columns.PREDICATE))
+    if not misplaced.is_empty():
+        raise KgmendError(f"{path}, line {misplaced['line'][0]}: only the tail can be a literal.")
+    return frame.select(QUAD)
+
+
+def _separator(text: str, usual: str) -> str:
+    sample = text[:20_000].splitlines()[:50]
+
+    def rows_of_three(separator: str) -> int:
+        return sum(sum(map(bool, row)) == 3 for row in csv.reader(sample, delimiter=separator, skipinitialspace=True))
+
+    best = max([usual, "\t", ",", ";", "|"], key=rows_of_three)
+    return " " if not rows_of_three(best) and not any(usual in line for line in sample) else best
+
+
+def _rows(text: str, separator: str, path: Path) -> pl.DataFrame:
+    """Each row's line number and cells."""
+    if '"' not in text:
+        lines = pl.Series("cells", [text.replace("\r\n", "\n").replace("\r", "\n")]).str.split("\n").explode()
+        return lines.str.split(separator).to_frame().with_row_index("line", 1)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        rows = [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise KgmendError(f"{path}, line {reader.line_num}: a quoted value is not closed properly: {error}") from error
+    return pl.DataFrame(rows, {"line": pl.UInt32, "cells": pl.List(pl.String)}, orient="row")
+
+
+def write_table(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+    """Identifiers and IRIs are written bare and other terms in N-Triples spelling, so the table reads back the same."""
+
+    def cell(term: pl.Expr) -> pl.Expr:
+        bare = columns.plain(term)
+        survives = columns.is_iri(term) & ~bare.str.contains(rf"{_TERM}|^\s|\s$|^$")
+        return pl.when(survives).then(bare).otherwise(term)
+
+    table = frame.select(head=cell(columns.SUBJECT), relation=cell(columns.PREDICATE), tail=cell(columns.OBJECT))
+    # Benchmarks' tab-separated files have no header, but a first row that looks like one needs a real one above it.
+    header = separator == "," or (not table.is_empty() and heading_order(list(table.row(0))) is not None)
+    table.write_csv(file, separator=separator, include_header=header)
