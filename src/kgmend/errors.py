@@ -10,5 +10,8 @@ class KgmendError(Exception):
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, naming the choices nearest to `word`; empty when none is near."""
-    near = difflib.get_close_matches(word, choices, n=3)
+    return suggest(difflib.get_close_matches(word, choices, n=3))
+
+
+def suggest(near: list[str]) -> str:
     return f" Did you mean {' or '.join(near)}?" if near else ""

@@ -1,0 +1,1 @@
+"""Answer logical queries although facts are missing."""

@@ -1,0 +1,3 @@
+from kgmend.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Graphs and benchmarks on disk, as numbered terms."""

@@ -1,0 +1,70 @@
+"""The terms behind a model's numbers."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from kgmend.errors import KgmendError, suggest
+from kgmend.graph import terms
+from kgmend.reason.query.edges import Ids
+
+_MAX_SUGGESTION_POOL = 2000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Entity n is row n of `nodes`; relations 2k and 2k+1 are row k of `predicates`. Both have `term` and `label`."""
+
+    nodes: pl.DataFrame
+    predicates: pl.DataFrame
+    prefixes: dict[str, str]
+
+    def entity(self, term: str) -> int | None:
+        """None for a literal that the graph lacks, which simply matches nothing."""
+        if term in self._entities or terms.is_literal(term):
+            return self._entities.get(term)
+        raise self._unknown("entity", term, self.nodes)
+
+    def relation(self, term: str) -> int:
+        if term not in self._relations:
+            raise self._unknown("relation", term, self.predicates)
+        return self._relations[term]
+
+    def encode(self, triples: pl.DataFrame) -> Ids:
+        """(subject, predicate, object) as numbers, with -1 for a term that the vocabulary lacks."""
+        nodes, predicates = self.nodes["term"], self.predicates["term"]
+        node_ids, relation_ids = pl.int_range(len(nodes), eager=True), 2 * pl.int_range(len(predicates), eager=True)
+        return triples.select(
+            pl.col("subject").replace_strict(nodes, node_ids, default=-1),
+            pl.col("predicate").replace_strict(predicates, relation_ids, default=-1),
+            pl.col("object").replace_strict(nodes, node_ids, default=-1),
+        ).to_numpy(order="c", writable=True)
+
+    def short(self, term: str) -> str:
+        return terms.shorten(term, self.prefixes)
+
+    @cached_property
+    def _entities(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.nodes["term"].to_list())}
+
+    @cached_property
+    def _relations(self) -> dict[str, int]:
+        return {term: 2 * number for number, term in enumerate(self.predicates["term"].to_list())}
+
+    def _unknown(self, kind: str, term: str, table: pl.DataFrame) -> KgmendError:
+        """Compare local names and labels: a shared namespace would make every term look near."""
+        name = (terms.local_name(term) or terms.plain(term)).lower()
+        local = pl.col("term").str.extract(r"([^<#/]*)>$").str.to_lowercase()
+        spellings = pl.concat(
+            table.select("term", spelling=column) for column in (local, pl.col("label").str.to_lowercase())
+        ).filter(pl.col("term").str.starts_with("<"))
+        pairs = [name[start : start + 2] for start in range(min(len(name) - 1, 40))] or [name]
+        shared = pl.sum_horizontal(pl.col("spelling").str.contains(pair, literal=True) for pair in dict.fromkeys(pairs))
+        pool = spellings.drop_nulls().top_k(
+            _MAX_SUGGESTION_POOL, by=shared / (pl.col("spelling").str.len_chars() + len(name))
+        )
+        shown = {spelling: self.short(candidate) for candidate, spelling in pool.iter_rows()}
+        near = dict.fromkeys(shown[spelling] for spelling in difflib.get_close_matches(name, shown))
+        return KgmendError(f"The graph has no {kind} {self.short(term)}.{suggest(list(near))}")

@@ -1,0 +1,1 @@
+"""Meta-learning: MAMO, and MAML as its baseline."""

@@ -1,0 +1,25 @@
+"""The ComplEx link predictor (Trouillon et al. 2016), with a vector of its own for each inverse relation."""
+
+import torch
+from torch import Tensor, nn
+
+
+class ComplEx(nn.Module):
+    """A vector interleaves real and imaginary parts, so that Re <q, conj t> is an ordinary dot product."""
+
+    def __init__(self, entities: int, relations: int, rank: int) -> None:
+        super().__init__()
+        self.entities = nn.Parameter(1e-3 * torch.randn(entities, 2 * rank))
+        self.relations = nn.Parameter(1e-3 * torch.randn(relations, 2 * rank))
+
+    def tail_scores(self, heads: Tensor, relations: Tensor) -> Tensor:
+        """(rows, entities)"""
+        return as_real(as_complex(self.entities[heads]) * as_complex(self.relations[relations])) @ self.entities.T
+
+
+def as_complex(vectors: Tensor) -> Tensor:
+    return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
+
+
+def as_real(vectors: Tensor) -> Tensor:
+    return torch.view_as_real(vectors).flatten(-2)

@@ -1,0 +1,88 @@
+"""Integer triples, indexed for following edges in bulk."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ids = NDArray[np.integer[Any]]
+_MAX_LOOKUP_CELLS = 1 << 25
+
+
+def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
+    """Lay the ranges [start, start + length) end to end. Returns each element's range and its value."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - (np.cumsum(lengths) - lengths))[owners]
+
+
+def with_inverses(triples: Ids) -> Ids:
+    """Each (head, relation, tail) followed by (tail, inverse relation, head)."""
+    inverses = triples[:, ::-1] ^ np.array([0, 1, 0])
+    return np.stack([triples, inverses], axis=1).reshape(-1, 3)
+
+
+class Edges:
+    """A graph in both directions, grouped into *pairs*: a head and a relation that have at least one tail."""
+
+    def __init__(self, triples: Ids, entities: int, relations: int) -> None:
+        self.entities, self.relations = entities, relations
+        heads, predicates, tails = with_inverses(triples.astype(np.int64)).T
+        self.keys, pairs = np.unique(heads * relations + predicates, return_inverse=True)
+        self.pair_heads, self.pair_relations = np.divmod(self.keys, relations)
+        # One row a pair, and an empty last row that stands for every other head and relation.
+        self.tails = csr_array(
+            (np.ones(len(pairs), bool), (pairs.astype(np.int32), tails.astype(np.int32))),
+            shape=(len(self.keys) + 1, entities),
+        )
+        self.fan_out: Ids = np.diff(self.tails.indptr)
+
+    def pairs(self, heads: Ids, relations: Ids) -> Ids:
+        """Rows of `tails`."""
+        keys = heads.astype(np.int64) * self.relations + relations
+        if self.entities * self.relations <= _MAX_LOOKUP_CELLS:
+            return self._lookup[keys]
+        found = np.searchsorted(self.keys, keys)
+        return np.where(self.keys.take(found, mode="clip") == keys, found, len(self.keys))
+
+    def tails_of(self, pairs: Ids) -> tuple[Ids, Ids]:
+        """Every tail of the given pairs: its pair's position in `pairs`, and the entity."""
+        owners, positions = spans(self.tails.indptr[pairs], self.fan_out[pairs])
+        return owners, self.tails.indices[positions]
+
+    def holds(self, triples: Ids) -> NDArray[np.bool_]:
+        if not len(triples):
+            return np.zeros(0, bool)
+        return np.asarray(self.tails[self.pairs(triples[:, 0], triples[:, 1]), triples[:, 2]])
+
+    @cached_property
+    def first_pair(self) -> Ids:
+        """The pairs of head h are first_pair[h] up to first_pair[h + 1]."""
+        return np.searchsorted(self.pair_heads, np.arange(self.entities + 1))
+
+    @cached_property
+    def _lookup(self) -> Ids:
+        table = np.full(self.entities * self.relations, len(self.keys), np.int32)
+        table[self.keys] = np.arange(len(self.keys))
+        return table
+
+
+@dataclass(frozen=True)
+class Splits:
+    """A graph's triples as (head, relation, tail) rows without inverses. `relations` counts the inverses too."""
+
+    entities: int
+    relations: int
+    train: Ids
+    valid: Ids
+    test: Ids
+
+    def index(self, *parts: Ids) -> Edges:
+        return Edges(np.concatenate([self.train[:0], *parts]), self.entities, self.relations)
+
+    def graphs(self, split: str) -> tuple[Edges, Edges]:
+        """The small and the large graph of a split. Easy answers hold on the first, hard ones only on the second."""
+        parts = [self.train, self.valid, self.test][: ("train", "valid", "test").index(split) + 1]
+        return self.index(*parts[:-1]), self.index(*parts)

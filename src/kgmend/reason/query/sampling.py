@@ -1,0 +1,110 @@
+"""Drawing queries from a graph under BetaE's constraints, thousands at a time."""
+
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgmend.reason.query.edges import Edges, Ids
+from kgmend.reason.query.exact import exact_answers, without
+from kgmend.reason.query.sets import QuerySet, answered, joined, sizes
+from kgmend.reason.query.shapes import SHAPES, shape_of
+from kgmend.reason.query.tree import Anchor, And, Follow, Not, Or, Tree, contains, numbers
+
+HARD_ANSWER_CAP = 100
+_RELATION_DRAWS = 40
+_FRUITLESS_DRAWS = 20_000
+_MAX_ROUND = 4096
+
+
+def sample_queries(
+    shape: Tree, count: int | None, small: Edges, large: Edges, rng: np.random.Generator, cap: int = HARD_ANSWER_CAP
+) -> QuerySet:
+    """Up to `count` distinct queries that have a hard answer; fewer when the graph has no more to give.
+
+    With an empty `small` graph these are training queries, to which `cap` does not apply.
+    One-hop queries are enumerated, and a `count` of None takes them all.
+    """
+    training = not len(small.keys)
+    cap = large.entities if training else cap
+    if shape == SHAPES["1p"] or not len(large.keys):
+        return _one_hop(shape, count, small, large, rng, cap)
+    wanted = len(large.keys) if count is None else count
+    must_lose_answer = contains(shape, Not) and not training
+    found: list[QuerySet] = []
+    seen: set[bytes] = set()
+    accepted = drawn = fruitless = 0
+    while not found or (accepted < wanted and fruitless < _FRUITLESS_DRAWS):
+        draws = int(np.clip((wanted - accepted) * (drawn + 1) / (accepted + 1), 64, _MAX_ROUND))
+        slots = _unseen(_walk_back(shape, draws, large, rng), seen)
+        found.append(_acceptable(shape, slots, small, large, cap, must_lose_answer))
+        accepted, drawn = accepted + len(found[-1]), drawn + draws
+        fruitless = 0 if len(found[-1]) else fruitless + draws
+    return joined(found).take(slice(wanted))
+
+
+def _one_hop(
+    shape: Tree, count: int | None, small: Edges, large: Edges, rng: np.random.Generator, cap: int
+) -> QuerySet:
+    gained = large.fan_out[:-1] - small.fan_out[small.pairs(large.pair_heads, large.pair_relations)]
+    pairs = rng.permutation(np.flatnonzero((gained > 0) & (gained <= cap)))[:count]
+    slots = np.column_stack([large.pair_heads[pairs], large.pair_relations[pairs]])
+    return answered(shape, slots.reshape(-1, len(numbers(shape))), small, large)
+
+
+def _acceptable(shape: Tree, slots: Ids, small: Edges, large: Edges, cap: int, must_lose_answer: bool) -> QuerySet:
+    easy, full = exact_answers(shape, slots, small), exact_answers(shape, slots, large)
+    # Sizes alone settle most queries, and set differences are the dearest step.
+    growth = sizes(full) - sizes(easy)
+    possible = (sizes(full) > 0) & (np.abs(growth) <= cap) & (contains(shape, Not) | (growth > 0))
+    rows = np.flatnonzero(possible)
+    easy = easy[rows]
+    hard = without(full[rows], easy)
+    gained = sizes(hard)
+    lost = gained - growth[rows]
+    kept = (gained > 0) & (gained <= cap) & (lost <= cap) & (lost >= must_lose_answer)
+    return QuerySet(shape, slots[rows], easy, hard).take(np.flatnonzero(kept))
+
+
+def _unseen(slots: Ids, seen: set[bytes]) -> Ids:
+    fresh = []
+    for row, key in enumerate(slots.view(f"V{slots.shape[1] * slots.itemsize}").ravel().tolist()):
+        if key not in seen:
+            seen.add(key)
+            fresh.append(row)
+    return slots[fresh]
+
+
+def _walk_back(shape: Tree, count: int, edges: Edges, rng: np.random.Generator) -> Ids:
+    """Fill the shape's columns by walking from random targets towards the anchors. Failed walks are left out."""
+    slots = np.zeros((count, len(numbers(shape))), np.int64)
+    sound: NDArray[np.bool_] = np.ones(count, bool)
+
+    def fill(tree: Tree, targets: Ids, next_relation: Ids | None) -> None:
+        match tree:
+            case Anchor(column):
+                slots[:, column] = targets
+            case Not(source):
+                fill(source, targets, next_relation)
+            case Follow(source, column):
+                # Every edge has its inverse, so a step back from the target is one of the target's own pairs.
+                first, end = edges.first_pair[targets], edges.first_pair[targets + 1]
+                pairs = rng.integers(first, end)
+                if next_relation is not None:
+                    undoing = np.flatnonzero(edges.pair_relations[pairs] == next_relation)
+                    for _ in range(_RELATION_DRAWS - 1):
+                        pairs[undoing] = rng.integers(first[undoing], end[undoing])
+                        undoing = undoing[edges.pair_relations[pairs[undoing]] == next_relation[undoing]]
+                    sound[undoing] = False
+                slots[:, column] = edges.pair_relations[pairs] ^ 1
+                heads = edges.tails.indices[edges.tails.indptr[pairs] + rng.integers(edges.fan_out[pairs])]
+                fill(source, heads, slots[:, column])
+            case And(branches) | Or(branches):
+                for branch in branches:
+                    fill(branch, targets, None)
+                for one, other in combinations(branches, 2):
+                    if shape_of(one) == shape_of(other):
+                        sound[(slots[:, numbers(one)] == slots[:, numbers(other)]).all(axis=1)] = False
+
+    fill(shape, rng.choice(np.flatnonzero(np.diff(edges.first_pair)), count), None)
+    return slots[sound]

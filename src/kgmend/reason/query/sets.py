@@ -1,0 +1,54 @@
+"""Queries of one shape, with their answers."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from kgmend.reason.query.edges import Edges, Ids
+from kgmend.reason.query.exact import exact_answers, without
+from kgmend.reason.query.shapes import type_name
+from kgmend.reason.query.tree import Tree
+
+
+@dataclass(frozen=True)
+class QuerySet:
+    """`easy` and `hard` are boolean (queries, entities) matrices. All answers of a training query are hard."""
+
+    shape: Tree
+    slots: Ids
+    easy: csr_array
+    hard: csr_array
+
+    @property
+    def name(self) -> str:
+        return type_name(self.shape)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def take(self, rows: Ids | slice) -> "QuerySet":
+        return QuerySet(self.shape, self.slots[rows], self.easy[rows], self.hard[rows])
+
+
+def answered(shape: Tree, slots: Ids, small: Edges, large: Edges) -> QuerySet:
+    easy = exact_answers(shape, slots, small)
+    return QuerySet(shape, slots, easy, without(exact_answers(shape, slots, large), easy))
+
+
+def joined(sets: Sequence[QuerySet]) -> QuerySet:
+    easy, hard = (vstack(part, format="csr") for part in ([s.easy for s in sets], [s.hard for s in sets]))
+    return QuerySet(sets[0].shape, np.concatenate([s.slots for s in sets]), easy, hard)
+
+
+def answer_matrix(answers: Sequence[Collection[int]], entities: int) -> csr_array:
+    """Raises ValueError for an answer that is not an entity."""
+    columns = np.fromiter(chain.from_iterable(answers), np.int32)
+    rows = np.repeat(np.arange(len(answers), dtype=np.int32), [len(row) for row in answers])
+    return csr_array((np.ones(len(columns), bool), (rows, columns)), shape=(len(answers), entities))
+
+
+def sizes(answers: csr_array) -> Ids:
+    return np.diff(answers.indptr)
