@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from kgmend.errors import KgmendError as KgmendError
 
 if TYPE_CHECKING:
+    from kgmend.enrich.learn.api import learn as learn
+    from kgmend.enrich.pipeline import Pipeline as Pipeline
+    from kgmend.enrich.pipeline_file import load_pipeline as load_pipeline
     from kgmend.graph import Graph as Graph
     from kgmend.graph import read as read
 
@@ -13,6 +16,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "Graph": "kgmend.graph",
     "read": "kgmend.graph",
+    "Pipeline": "kgmend.enrich.pipeline",
+    "learn": "kgmend.enrich.learn.api",
+    "load_pipeline": "kgmend.enrich.pipeline_file",
 }
 __all__ = ["KgmendError", *_HOMES]
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import graph
+from kgmend.cli import enrich, graph
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -14,6 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(graph.inspect)
+app.command()(enrich.example)
+app.command()(enrich.learn)
+app.command()(enrich.run)
 app.command()(graph.convert)
 
 

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from kgmend.cli.terminal import terminal_progress
 from kgmend.outputs import check_output
 
+_YAML = (".yaml", ".yml")
 Flatten = Annotated[bool, typer.Option("--flatten", help="Merge named graphs into the default graph.")]
 Sorted = Annotated[bool, typer.Option("--sorted", help="Sort the output.")]
 
@@ -14,12 +16,20 @@ Sorted = Annotated[bool, typer.Option("--sorted", help="Sort the output.")]
 def inspect(
     path: Annotated[Path, typer.Argument(metavar="FILE|MODEL|PIPELINE")],
     top: Annotated[int, typer.Option(min=1, help="How many classes and predicates to list.")] = 25,
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a pipeline as a Mermaid diagram.")] = False,
 ) -> None:
     """Summarise a graph, a pipeline or a model."""
     if (path / "model.json").is_file():
         from kgmend.cli.reason import inspect_model
 
         inspect_model(path)
+    elif mermaid or path.suffix.lower() in _YAML:
+        from kgmend.cli.enrich_reports import print_pipeline
+        from kgmend.enrich.pipeline_file import load_pipeline
+
+        with terminal_progress() as progress:
+            pipeline = load_pipeline(path, progress=progress)
+        print(pipeline.mermaid()) if mermaid else print_pipeline(pipeline)
     else:
         _inspect_graph(path, top)
 
@@ -56,11 +66,18 @@ def convert(
     flatten: Flatten = False,
     sort: Sorted = False,
 ) -> None:
-    """Write a graph in another format."""
+    """Write a graph in another format, or a DEER 2 configuration as a pipeline."""
     from kgmend.graph import formats, read
     from kgmend.graph.reading import files_of
 
     check_output(output, files_of(source))
+    if output.suffix.lower() in _YAML:
+        from kgmend.enrich.pipeline_file import load_pipeline
+
+        with terminal_progress() as progress:
+            load_pipeline(source, progress=progress).save(output)
+        typer.echo(f"Wrote {output}.", err=True)
+        return
     formats.extension(output)
     graph = read(source)
     (graph.sorted() if sort else graph).write(output, flatten=flatten)

@@ -58,3 +58,18 @@ def _unused_stem(stem: str, taken: pl.Series) -> str:
     while taken.str.contains(rf"^{stem}\d").any():
         stem += stem[-1]
     return stem
+
+
+def name_by_content(frame: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
+    """Name the blank nodes that are not `known` by a hash of their surroundings, whatever their labels were."""
+    nodes = blank_nodes(frame)
+    colours = nodes.filter(~nodes.is_in(known.implode())).to_frame().with_columns(colour=pl.lit("_:"))
+    for _ in range(4 if colours.height else 0):
+        coloured = frame.with_columns(pl.col(_POSITIONS).replace(colours["node"], colours["colour"]))
+        rows = coloured.hash_rows()
+        ends = pl.concat(pl.DataFrame({"node": frame[end], "row": rows.hash(n)}) for n, end in enumerate(_POSITIONS))
+        surroundings = ends.group_by("node").agg(colour=pl.col("row").sort().cast(pl.String).str.join())
+        colours = colours.drop("colour").join(surroundings, "node", "left", maintain_order="left")
+        colours = colours.with_columns(pl.col("colour").hash().cast(pl.String))
+    label = pl.format("_:n{}x{}", "colour", pl.int_range(pl.len()).over("colour"))
+    return relabel(frame, dict(colours.select("node", label).iter_rows()))

@@ -97,6 +97,13 @@ def annotation(term: str) -> str:
     return term[term.rindex('"') + 1 :] if is_literal(term) else ""
 
 
+def language(term: str) -> str | None:
+    """A literal's language tag, which is empty if it has none; None for other terms."""
+    if not is_literal(term):
+        return None
+    return annotation(term)[1:] if annotation(term).startswith("@") else ""
+
+
 def namespace(term: str) -> str:
     """An IRI's text up to its last `#`, `/` or `:`."""
     text = plain(term)

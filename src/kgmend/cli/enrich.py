@@ -1,0 +1,180 @@
+"""`example`, `learn` and `run`."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from kgmend.cli.graph import Flatten, Sorted
+from kgmend.cli.terminal import terminal_progress
+from kgmend.errors import KgmendError
+from kgmend.outputs import check_output
+
+Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders or SPARQL endpoints.")]
+ReferenceOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--reference",
+        metavar="FILE|URL",
+        help="A graph to look things up in: a file, a SPARQL endpoint, or a URL ending in / to fetch IRIs under.",
+    ),
+]
+
+
+def example(
+    sources: Sources,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Gets before.ttl and after.ttl.")],
+    record: Annotated[list[str] | None, typer.Option(metavar="IRI", help="Show this record, or add it.")] = None,
+    link: Annotated[
+        bool | None, typer.Option(help="Propose links between two sources. [default: if many match]")
+    ] = None,
+) -> None:
+    """Pick a record, and write it twice: once to keep and once to edit."""
+    from kgmend.enrich.delivery import input_files
+    from kgmend.enrich.starter import write_example
+
+    for name in ("before.ttl", "after.ttl"):
+        check_output(output / name, input_files(sources))
+    written = write_example(sources, output, record or [], link=link)
+    files = f"{written.before} and {written.after}"
+    if written.likely:
+        print(f"Wrote {len(written.likely)} likely pairs and {len(written.near_misses)} near misses to {files}.")
+        print(f"Check the links at the end of {written.after} (--no-link gives an example without any), then:")
+    else:
+        verb = "Added" if written.was_extended else "Wrote"
+        print(f"{verb} {', '.join(written.records)} ({written.triples} triples) to {files}.")
+        print(f"Edit {written.after} to look as the data should, then:")
+    command = ["kgmend", "learn", *sources, "--before", written.before, "--after", written.after, "-o", "pipeline.yaml"]
+    print(f"  {shlex.join(map(str, command))}")
+
+
+def learn(
+    sources: Sources,
+    after: Annotated[Path, typer.Option(metavar="FILE", help="The example as it should be.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="PIPELINE.yaml")],
+    before: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The example as it is. [default: the sources]")
+    ] = None,
+    reference: ReferenceOption = None,
+    seed: int = 0,
+    preset: Annotated[
+        Literal["default", "paper", "greedy", "evolution"],
+        typer.Option(
+            help="paper: ADAGIO as published. greedy: DEER 2015. evolution: the default without its greedy start."
+        ),
+    ] = "default",
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if part of the example is unexplained.")
+    ] = False,
+    ner_model: Annotated[str | None, typer.Option(metavar="NAME", help="Also try this Hugging Face tagger.")] = None,
+    link_rule: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="For paper and greedy: a LIMES link specification.")
+    ] = None,
+    link_predicate: Annotated[
+        str, typer.Option(metavar="IRI", help="The predicate of that rule's links.")
+    ] = "owl:sameAs",
+) -> None:
+    """Learn a pipeline from an example."""
+    from kgmend.cli.enrich_reports import print_learned
+    from kgmend.enrich import pipeline_file
+    from kgmend.enrich.deer.limes import parse_specification
+    from kgmend.enrich.delivery import input_files
+    from kgmend.enrich.learn import api
+    from kgmend.enrich.operators.link import Link
+
+    references = reference or []
+    pipeline_file.check_name(output)
+    check_output(output, input_files([*sources, *references, after, before]))
+    link = None
+    if link_rule:
+        link = pipeline_file.validated(
+            Link, {"to": link_predicate, "rule": parse_specification(link_rule)}, "--link-predicate: "
+        )
+    with terminal_progress() as progress:
+        pipeline = api.learn(
+            sources,
+            before=before,
+            after=after,
+            references=references,
+            seed=seed,
+            preset=preset,
+            link=link,
+            ner_model=ner_model,
+            progress=progress,
+        )
+    pipeline.save(output)
+    print_learned(pipeline, ["kgmend", "example", *sources, "-o", str(after.parent)])
+    print(f"\nWrote {output}. Run it with: {shlex.join(['kgmend', 'run', str(output), '-o', 'result.ttl'])}")
+    if strict and pipeline.report and not pipeline.report.is_exact:
+        raise KgmendError("part of the example is unexplained.")
+
+
+def _by_name(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The plain arguments, and those given as NAME=PLACE."""
+    named = [text for text in arguments if re.match(r"[\w-]+=", text) and not Path(text).exists()]
+    return [text for text in arguments if text not in named], dict(text.split("=", 1) for text in named)
+
+
+def run(
+    pipeline: Annotated[Path, typer.Argument(metavar="PIPELINE", help="A pipeline, or a DEER 2 configuration.")],
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[[NAME=]SOURCE]...", help="[default: the pipeline's]")
+    ] = None,
+    output: Annotated[
+        list[str] | None,
+        typer.Option("--output", "-o", metavar="[NAME=]OUT", help="A file or an endpoint. [default: standard output]"),
+    ] = None,
+    reference: ReferenceOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show each step's counts and samples; write no output.")
+    ] = False,
+    diff: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the added and the removed triples here.")
+    ] = None,
+    flatten: Flatten = False,
+    sort: Sorted = False,
+    workers: Annotated[int, typer.Option(min=1, help="How many independent steps may run at once.")] = 4,
+) -> None:
+    """Run a pipeline on the whole data."""
+    from kgmend.cli.enrich_reports import print_steps
+    from kgmend.enrich import delivery
+    from kgmend.enrich.pipeline_file import load_pipeline
+    from kgmend.enrich.run import bind_sources, execute
+    from kgmend.graph import syntax
+
+    with terminal_progress() as progress:
+        loaded = load_pipeline(pipeline, references=reference or [], progress=progress)
+        bound = bind_sources(loaded, *_by_name(sources or []))
+        outputs = delivery.bind_outputs(loaded, *_by_name(output or []))
+        for name, place in outputs.items():
+            if not (place.path or place.endpoint or dry_run or len(outputs) == 1):
+                raise KgmendError(f'the output "{name}" has no place. Give it with -o {name}=FILE.')
+        inputs = delivery.input_files([pipeline, *bound.values(), *(reference or loaded.references)])
+        delivery.check_files([Path(place.path) for place in outputs.values() if place.path], inputs)
+        done = execute(loaded, bound, reference or [], workers=workers, progress=progress)
+        progress.update("Writing", 0)
+        results = {name: graph.flattened() if flatten else graph for name, graph in done.outputs.items()}
+        results = {name: graph.sorted() if sort else graph for name, graph in results.items()}
+        places = {} if dry_run else outputs
+        files = [(Path(place.path), results[name]) for name, place in places.items() if place.path]
+        for name in outputs if diff else []:
+            for kind, graph in zip(("added", "removed"), done.difference(name), strict=True):
+                stem = f"{name}-{kind}" if len(outputs) > 1 else kind
+                files.append((Path(diff or "", f"{stem}.{'nq' if graph.has_named_graphs() else 'nt'}"), graph))
+        delivery.check_files([path for path, _ in files], inputs)
+        delivery.write_files(dict(files))
+        for name, place in places.items():
+            if place.endpoint:
+                place.send(results[name])
+    for name, place in places.items():
+        if not place.path and not place.endpoint and not diff:
+            syntax.write_lines(results[name].frame, sys.stdout.buffer)
+    print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
+    for path, graph in files:
+        print(f"Wrote {len(graph):,} triples to {path}.", file=sys.stderr)
+    for name, place in places.items():
+        if place.endpoint:
+            print(f"Sent {len(results[name]):,} triples to {place.endpoint}.", file=sys.stderr)

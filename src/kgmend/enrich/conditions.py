@@ -1,0 +1,70 @@
+"""Limits on which triples a step acts on."""
+
+from typing import Annotated
+
+import polars as pl
+from pydantic import Field
+
+from kgmend.enrich.notation import Iri, Setting, Several, Value, Words, listing
+from kgmend.graph import columns, terms
+from kgmend.graph.columns import OBJECT, PREDICATE, SUBJECT
+
+
+class Condition(Setting):
+    """Every part that is given must hold; within a part, any member may."""
+
+    classes: Annotated[Several[Iri], Field(alias="class")] = ()
+    """The subject has one of these types."""
+    has: Several[Iri] = ()
+    """The subject has one of these predicates."""
+    having: dict[Iri, Value] = Field(default_factory=dict)
+    """The subject has each of these predicates with this value."""
+    subject: Several[Iri] = ()
+    predicate: Several[Iri] = ()
+    value: Several[Value] = ()
+    language: Several[str] = ()
+    """The value is a literal in one of these languages; the empty string stands for none."""
+    not_language: Several[str] = ()
+    """The value has a language tag, and it is none of these."""
+
+    def holds(self) -> pl.Expr:
+        """Whether each row of a frame meets the condition."""
+        tag = OBJECT.str.extract(r'"@([a-z0-9-]+)$')
+        tests = [_subject_has((PREDICATE.eq(p)) & (OBJECT.eq(value))) for p, value in self.having.items()]
+        if self.classes:
+            tests.append(_subject_has((PREDICATE == terms.TYPE) & OBJECT.is_in(self.classes)))
+        if self.has:
+            tests.append(_subject_has(PREDICATE.is_in(self.has)))
+        for column, allowed in ((SUBJECT, self.subject), (PREDICATE, self.predicate), (OBJECT, self.value)):
+            if allowed:
+                tests.append(column.is_in(allowed))
+        if self.language:
+            tests.append(columns.is_literal(OBJECT) & tag.fill_null("").is_in([t.lower() for t in self.language]))
+        if self.not_language:
+            tests.append((~tag.is_in([t.lower() for t in self.not_language])).fill_null(False))
+        return pl.all_horizontal(tests) if tests else pl.lit(True)
+
+    def reads(self) -> set[str]:
+        """The predicates that it looks up on the subject."""
+        return {*self.has, *self.having, *([terms.TYPE] if self.classes else [])}
+
+    def cost(self) -> float:
+        about_rows = len(self.predicate) + len(self.value) + len(self.language) + len(self.not_language)
+        return 0.5 + 0.1 * (len(self.classes) + about_rows) + 0.6 * len(self.has) + 0.5 * len(self.having)
+
+    def describe(self, say: Words) -> str:
+        parts = {
+            f"the subject is a {say.all(self.classes, 'or')}": self.classes,
+            f"the subject has {say.all(self.has, 'or')}": self.has,
+            f"the subject has {listing(f'{say(p)} {say(v)}' for p, v in self.having.items())}": self.having,
+            f"the subject is {say.all(self.subject, 'or')}": self.subject,
+            f"the predicate is {say.all(self.predicate, 'or')}": self.predicate,
+            f"the value is {say.all(self.value, 'or')}": self.value,
+            f"the language is {listing((tag or 'not given' for tag in self.language), 'or')}": self.language,
+            f"the language is other than {listing(self.not_language, 'or')}": self.not_language,
+        }
+        return " and ".join(words for words, given in parts.items() if given)
+
+
+def _subject_has(row_test: pl.Expr) -> pl.Expr:
+    return SUBJECT.is_in(SUBJECT.filter(row_test).implode())

@@ -1,0 +1,1 @@
+"""DEER 2 configurations as pipelines."""

@@ -1,0 +1,47 @@
+"""Where a run's outputs go. Files appear together, once all are written."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from kgmend.enrich.ends import Input, Output
+from kgmend.enrich.notation import listing
+from kgmend.enrich.pipeline import Pipeline
+from kgmend.enrich.references import is_url
+from kgmend.errors import KgmendError, did_you_mean
+from kgmend.graph import Graph, Source, formats
+from kgmend.graph.reading import files_of
+from kgmend.outputs import check_output, replacing
+
+
+def bind_outputs(pipeline: Pipeline, given: Sequence[str], named: Mapping[str, str]) -> dict[str, Output]:
+    """Each output's place: by name, else by position, else where the pipeline says. A single one may have none."""
+    for name in named.keys() - pipeline.outputs.keys():
+        raise KgmendError(f'the pipeline has no output "{name}".{did_you_mean(name, pipeline.outputs)}')
+    free = [name for name in pipeline.outputs if name not in named]
+    if given and len(given) != len(free):
+        raise KgmendError(
+            f"the pipeline has {len(free)} output(s), {listing(free)}, but got {len(given)}. Use -o NAME=FILE."
+        )
+    places = {**dict(zip(free, given, strict=False)), **named}
+    return {name: output.at(places[name]) if name in places else output for name, output in pipeline.outputs.items()}
+
+
+def input_files(sources: Sequence[Source]) -> list[Path]:
+    """The files behind these sources; an error if one is missing."""
+    places = [source.path if isinstance(source, Input) else source for source in sources]
+    return [path for place in places if isinstance(place, str | Path) and not is_url(place) for path in files_of(place)]
+
+
+def check_files(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
+    for path in paths:
+        formats.extension(path)
+        check_output(path, inputs)
+        if sum(path.resolve() == other.resolve() for other in paths) > 1:
+            raise KgmendError(f"{path}: two outputs would be written there.")
+
+
+def write_files(graphs: Mapping[Path, Graph], *, flatten: bool = False) -> None:
+    with ExitStack() as drafts:
+        for path, graph in graphs.items():
+            graph.write_draft(drafts.enter_context(replacing(path)), path, flatten=flatten)

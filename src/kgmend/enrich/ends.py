@@ -1,0 +1,90 @@
+"""Where a pipeline's data comes from, and where it goes."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import pyoxigraph as ox
+from pydantic import Field, model_validator
+
+from kgmend.enrich.notation import Iri, Setting
+from kgmend.enrich.references import is_url
+from kgmend.graph import Graph, Source, blanks, read, syntax
+
+
+class Input(Setting):
+    """A source's default location. With none, the caller has to give the source."""
+
+    path: str | None = None
+    endpoint: str | None = None
+    query: str | None = None
+    """A CONSTRUCT or DESCRIBE query for the endpoint; its whole default graph if left out."""
+    url: str | None = None
+    """An RDF document to download."""
+    turtle: str | None = None
+    """The data itself."""
+
+    @model_validator(mode="after")
+    def _has_one_location(self) -> Self:
+        if sum(place is not None for place in (self.path, self.endpoint, self.url, self.turtle)) > 1:
+            raise ValueError("give only one of path, endpoint, url and turtle")
+        if self.query and not self.endpoint:
+            raise ValueError("`query` needs `endpoint`")
+        if not all(map(is_url, filter(None, (self.endpoint, self.url)))):
+            raise ValueError("an endpoint or url starts with http:// or https://")
+        return self
+
+    @classmethod
+    def at(cls, source: Source) -> Self:
+        """The location of a source as a user gives it: a URL is a SPARQL endpoint."""
+        if is_url(source):
+            return cls(endpoint=source)
+        return cls(path=str(Path(source).absolute())) if isinstance(source, str | Path) else cls()
+
+    def read(self) -> Graph:
+        if self.turtle is not None:
+            frame, prefixes = syntax.parse(self.turtle, ox.RdfFormat.TURTLE, "the pipeline's own Turtle")
+            return Graph(blanks.number_unlabelled(frame).unique(maintain_order=True), prefixes)
+        if self.endpoint:
+            from kgmend.enrich.remote.endpoint import Endpoint
+
+            return Graph(Endpoint(self.endpoint).read(self.query))
+        if self.url:
+            from kgmend.enrich.remote.documents import download
+
+            return Graph(download(self.url))
+        return read(self.path)
+
+
+def read_source(source: Source) -> Graph:
+    if isinstance(source, Input):
+        return source.read()
+    return Input.at(source).read() if is_url(source) else read(source)
+
+
+class Output(Setting):
+    port: Annotated[str, Field(alias="from")]
+    """A step or a source, with `.port` for any out-port but the first."""
+    path: str | None = None
+    endpoint: str | None = None
+    protocol: Literal["update", "graph-store"] = "update"
+    graph: Iri | None = None
+    replace: bool = False
+    """Replace the endpoint's graph instead of adding to it."""
+
+    @model_validator(mode="after")
+    def _has_one_location(self) -> Self:
+        if self.endpoint and (self.path or not is_url(self.endpoint)):
+            raise ValueError("give either a path or an http(s) endpoint")
+        return self
+
+    def at(self, place: str) -> "Output":
+        """This output, sent to a file or an endpoint that the user gave."""
+        if is_url(place):
+            return self.model_copy(update={"endpoint": place, "path": None})
+        return Output(port=self.port, path=place)
+
+    def send(self, graph: Graph) -> None:
+        from kgmend.enrich.remote.endpoint import Endpoint
+
+        endpoint = Endpoint(self.endpoint or "")
+        endpoint.write(graph, self.graph, replace=self.replace, graph_store=self.protocol == "graph-store")

@@ -1,0 +1,1 @@
+"""An example as the learner sees it: small graphs, how they differ, and evidence from the whole sources."""

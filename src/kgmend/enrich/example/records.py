@@ -1,0 +1,94 @@
+"""Records: a subject's triples with the nodes that it links to."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from kgmend.enrich.example.facts import Facts
+from kgmend.graph import columns, terms
+from kgmend.graph.columns import OBJECT, PREDICATE, SUBJECT, Triple, triples_of
+
+_DEPTH, _LINKS_PER_PREDICATE = 3, 3
+
+
+def record(data: pl.DataFrame, subjects: Iterable[str]) -> list[Triple]:
+    """The subjects' triples, those of their blank nodes, and those of linked resources that show other predicates."""
+    triples: list[Triple] = []
+    visited, frontier, depth = set(), list(subjects), 0
+    while frontier:
+        visited.update(frontier)
+        found = Facts(triples_of(data.filter(SUBJECT.is_in(frontier))))
+        shown = {predicate for _, predicate, _ in triples}
+        kinds = {value for _, predicate, value in triples if predicate == terms.TYPE}
+        taken = [
+            node
+            for node in frontier
+            if node in found.about
+            if not depth
+            or terms.is_blank(node)
+            or found.about[node].keys() - shown
+            or set(found.values(node, terms.TYPE)) - kinds
+        ]
+        triples += [(node, p, value) for node in taken for p, values in found.about[node].items() for value in values]
+        depth += 1
+        onward = [
+            value
+            for node in taken
+            for predicate, values in found.about[node].items()
+            for position, value in enumerate(values)
+            if terms.is_blank(value)
+            or (terms.is_iri(value) and predicate != terms.TYPE and depth < _DEPTH and position < _LINKS_PER_PREDICATE)
+        ]
+        frontier = [node for node in dict.fromkeys(onward) if node not in visited]
+    return triples
+
+
+def richest(data: pl.DataFrame, count: int = 1) -> list[str]:
+    """The subjects whose records show most of the data's predicates, counting the nodes one link away."""
+    filled = data.lazy().filter(OBJECT != '""')
+    own = filled.select(SUBJECT, PREDICATE).unique()
+    sizes = filled.group_by("subject", maintain_order=True).agg(size=pl.len(), own=PREDICATE.n_unique())
+    shortlist = sizes.sort(columns.is_blank(SUBJECT), "own", descending=[False, True], maintain_order=True).head(5000)
+    links = filled.join(shortlist, "subject", "semi").filter(PREDICATE != terms.TYPE).select(SUBJECT, node=OBJECT)
+    linked = links.join(own.rename({"subject": "node"}), "node").select(SUBJECT, PREDICATE)
+    shown = (
+        pl.concat([own.join(shortlist, "subject", "semi"), linked]).group_by("subject").agg(shown=PREDICATE.n_unique())
+    )
+    ranked = shortlist.join(shown, "subject", maintain_order="left")
+    # Among equals, a short record is less to edit.
+    ranked = ranked.sort(
+        columns.is_blank(SUBJECT), "shown", "size", descending=[False, True, False], maintain_order=True
+    )
+    return ranked.head(count).collect()["subject"].to_list()
+
+
+def parts_of(before: Facts, sources: Sequence[pl.DataFrame]) -> tuple[list[Facts], list[Triple]]:
+    """The example's part of each source, and the triples without blank nodes that are in none."""
+    held = [Facts(triples_of(source.filter(SUBJECT.is_in(list(before.about))))) for source in sources]
+    named = [t for t in before.triples if not terms.is_blank(t[0]) and not terms.is_blank(t[2])]
+    foreign = [triple for triple in named if not any(triple in facts.set for facts in held)]
+    if len(sources) == 1:
+        return [before], foreign
+    vocabularies = [set(source["predicate"].unique()) for source in sources]
+    homes: dict[str, int] = {}
+    for subject in sorted(before.about, key=terms.is_blank):
+        predicates = before.about[subject].keys()
+        fits = [
+            (subject in facts.about and terms.is_iri(subject), len(predicates & known))
+            for facts, known in zip(held, vocabularies, strict=True)
+        ]
+        homes[subject] = fits.index(max(fits))
+    parts: list[list[Triple]] = [[] for _ in sources]
+    for _ in range(_DEPTH):  # A blank node is in the source of the triple that leads to it.
+        for subject, predicate, value in before.triples:
+            if terms.is_blank(value) and value in homes:
+                homes[value] = next(
+                    (n for n, facts in enumerate(held) if terms.is_iri(subject) and facts.values(subject, predicate)),
+                    homes[subject],
+                )
+    for triple in before.triples:
+        is_named = not terms.is_blank(triple[0]) and not terms.is_blank(triple[2])
+        holders = [n for n, facts in enumerate(held) if is_named and triple in facts.set]
+        for number in holders or [homes.get(triple[2] if terms.is_blank(triple[2]) else "", homes[triple[0]])]:
+            parts[number].append(triple)
+    return list(map(Facts, parts)), foreign

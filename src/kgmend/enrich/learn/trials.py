@@ -1,0 +1,39 @@
+"""Run operators on the example, each distinct case once."""
+
+import polars as pl
+
+from kgmend.enrich.context import Context
+from kgmend.enrich.example.evidence import Evidence
+from kgmend.enrich.example.facts import Facts
+from kgmend.enrich.example.gap import Gap
+from kgmend.enrich.operators import Limitable, Operator
+from kgmend.graph.columns import triples_of
+
+
+class Trials:
+    def __init__(self, target: Facts, evidence: Evidence) -> None:
+        self.target, self.evidence = target, evidence
+        self._results: dict[tuple[Operator, tuple[Facts, ...]], Facts] = {}
+        # Equal graphs become one object, which shares its indexes and compares at once.
+        self._graphs = {facts: facts for facts in evidence.before}
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def gap(self, *inputs: Facts) -> Gap:
+        return self.evidence.gap(inputs, self.target)
+
+    def apply(self, operator: Operator, inputs: tuple[Facts, ...]) -> Facts:
+        """The operator's first output."""
+        if (operator, inputs) not in self._results:
+            result = Facts(triples_of(self.frame(operator, [facts.frame for facts in inputs])))
+            self._results[operator, inputs] = self._graphs.setdefault(result, result)
+        return self._results[operator, inputs]
+
+    def frame(self, operator: Operator, frames: list[pl.DataFrame]) -> pl.DataFrame:
+        context = Context(self.evidence.references)
+        unlimited = operator.model_copy(update={"when": None}) if isinstance(operator, Limitable) else operator
+        context.state = self.evidence.prepared.get(unlimited)
+        if context.state is None:
+            context.state = operator.prepare(frames, context)
+        return operator.apply([frame.lazy() for frame in frames], context)[0].collect(engine="in-memory")

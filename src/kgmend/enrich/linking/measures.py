@@ -1,0 +1,65 @@
+"""The similarity, from 0 to 1, of given pairs of records under one comparison."""
+
+import numpy as np
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from kgmend.enrich.linking import keys, vectors
+from kgmend.enrich.linking.records import Records
+from kgmend.enrich.linking.rule import Comparison
+from kgmend.enrich.linking.vectors import Numbers, Scores
+
+
+def _codes(texts: pl.Series) -> pl.DataFrame:
+    """Trigrams of only the words that hold a digit: model numbers, house numbers, versions."""
+    return vectors.grams(texts.str.extract_all(r"\w*\d\w*").list.join(" "), 3)
+
+
+def _trigrams(texts: pl.Series) -> pl.DataFrame:
+    return vectors.grams(texts, 3)
+
+
+_FEATURES = {
+    "tokens": vectors.words,
+    "jaccard": vectors.words,
+    "trigrams": _trigrams,
+    "dice": _trigrams,
+    "codes": _codes,
+}
+
+
+def similarities(comparison: Comparison, left: Records, right: Records, i: Numbers, j: Numbers) -> Scores:
+    """NaN where a record has no value. Vector measures pool a record's values; the others take its best."""
+    compute = _pooled if comparison.measure in _FEATURES else _best_values
+    scores = compute(comparison, left, right, i, j)
+    return np.where(scores < comparison.at_least - 1e-6, 0.0, scores)
+
+
+def _pooled(comparison: Comparison, left: Records, right: Records, i: Numbers, j: Numbers) -> Scores:
+    features = _FEATURES[comparison.measure]
+    sides = features(left.texts(comparison.left)), features(right.texts(comparison.right))
+    ours, theirs = vectors.matrices(*sides, (len(left), len(right)))
+    if comparison.measure not in ("jaccard", "dice"):
+        vectors.weigh_by_rarity(ours, theirs)
+        return vectors.dots(ours, theirs, i, j)
+    shared, sizes = vectors.dots(ours, theirs, i, j), np.diff(ours.indptr)[i] + np.diff(theirs.indptr)[j]
+    scores: Scores = shared / (sizes - shared) if comparison.measure == "jaccard" else 2 * shared / sizes
+    return scores
+
+
+def _best_values(comparison: Comparison, left: Records, right: Records, i: Numbers, j: Numbers) -> Scores:
+    pairs = pl.DataFrame({"record": i, "partner": j}).cast(pl.UInt32).with_row_index("pair")
+    ours, theirs = (
+        keys.parsed(*side, comparison.measure) for side in ((left, comparison.left), (right, comparison.right))
+    )
+    values = pairs.join(ours, "record").join(theirs.rename({"record": "partner"}), "partner")
+    if comparison.measure == "edit":
+        texts = values["value"].to_list(), values["value_right"].to_list()
+        values = values.with_columns(score=process.cpdist(*texts, scorer=Levenshtein.normalized_similarity, workers=-1))
+    else:
+        values = values.with_columns(score=keys.similarity(comparison))
+    best = values.group_by("pair").agg(pl.col("score").max())
+    scores = np.full(len(i), np.nan)
+    scores[best["pair"].to_numpy()] = best["score"].to_numpy()
+    return scores

@@ -1,0 +1,56 @@
+"""The records on one side of a link, and their values."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kgmend.enrich.conditions import Condition
+from kgmend.enrich.text.edits import without_accents
+from kgmend.enrich.text.parts import follow
+from kgmend.graph import columns
+from kgmend.graph.columns import OBJECT, PREDICATE
+
+Paths = Sequence[Sequence[str]]
+
+
+def normalised(text: pl.Expr) -> pl.Expr:
+    """Lower-case words without accents. Punctuation inside a word goes, so that `MDR-EX55` equals `mdrex55`."""
+    plain = without_accents(text.str.replace_all(r"&#?\w+;", "")).str.to_lowercase()
+    return plain.str.replace_all(r"[-'’./]", "").str.replace_all(r"[\W_]+", " ").str.strip_chars()  # noqa: RUF001
+
+
+class Records:
+    """The subjects of these classes that start one of the paths. A record's number is its position in `subjects`."""
+
+    def __init__(
+        self, frame: pl.DataFrame, classes: Sequence[str], paths: Paths, only: pl.Series | None = None
+    ) -> None:
+        self.frame = frame
+        starts = PREDICATE.is_in([path[0] for path in paths if path]) if all(paths) else pl.lit(True)
+        rows = frame.filter(starts & Condition(classes=tuple(classes)).holds())
+        self.subjects = rows["subject"].unique(maintain_order=True)
+        if only is not None:
+            self.subjects = self.subjects.filter(self.subjects.is_in(only.implode()))
+        self._values: dict[tuple[str, ...], pl.DataFrame] = {}
+
+    def __len__(self) -> int:
+        return self.subjects.len()
+
+    def values(self, paths: Paths) -> pl.DataFrame:
+        """`record` and `text`, for each value that is not empty, in the order of the records."""
+        return pl.concat(self._follow(tuple(path)) for path in paths).sort("record", maintain_order=True)
+
+    def texts(self, paths: Paths) -> pl.Series:
+        """For each record, all its values as one normalised text."""
+        joined = self.values(paths).group_by("record").agg(pl.col("text").str.join(" "))
+        everyone = pl.select(record=pl.int_range(len(self), dtype=pl.UInt32))
+        texts = everyone.lazy().join(joined.lazy(), "record", "left", maintain_order="left")
+        return texts.select(normalised(pl.col("text").fill_null(""))).collect().to_series()
+
+    def _follow(self, path: tuple[str, ...]) -> pl.DataFrame:
+        if path not in self._values:
+            numbers = self.subjects.to_frame().lazy().with_row_index("record")
+            rows = follow(self.frame.lazy(), path).join(numbers, "subject", maintain_order="left")
+            texts = rows.select("record", text=columns.plain(OBJECT))
+            self._values[path] = texts.filter(pl.col("text") != "").collect()
+        return self._values[path]

@@ -1,0 +1,143 @@
+"""What every operator declares."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import polars as pl
+
+from kgmend.enrich.conditions import Condition
+from kgmend.enrich.context import Context
+from kgmend.enrich.example.evidence import Evidence
+from kgmend.enrich.example.facts import Facts
+from kgmend.enrich.notation import Setting, Words
+from kgmend.graph.columns import QUAD
+
+
+class Stage(IntEnum):
+    """Where the greedy search places a step. Early stages still see the data that later ones change or remove."""
+
+    JOIN = 0
+    ADD = 1
+    CHANGE = 2
+    DROP = 3
+    MOVE = 4
+
+
+class Proposal(NamedTuple):
+    operator: "Operator"
+    penalty: float = 0.0
+    """Evidence against it, in the unit of `Operator.cost`."""
+
+
+class Operator(Setting):
+    """An immutable step. Its fields are its settings in a pipeline file, and its docstring is its manual."""
+
+    op: ClassVar[str]
+    in_ports: ClassVar[tuple[int, int | None]] = (1, 1)
+    """The least and the most inputs."""
+    out_ports: ClassVar[tuple[str, ...]] = ("result",)
+    stage: ClassVar[Stage] = Stage.CHANGE
+    needs: ClassVar[Literal["row", "subject", "graph"]] = "row"
+    """What `apply` has to see together, once `prepare` has run."""
+
+    def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> Any:
+        """State that takes the whole input to build. `apply` finds it in `context.state`."""
+        return None
+
+    def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
+        """A frame of quads for each out-port, in a repeatable order. It may repeat rows.
+
+        A Boolean column `unfit` marks values that the step had to leave as they were; the runner counts them.
+        """
+        raise NotImplementedError
+
+    def describe(self, say: Words) -> str:
+        """The step in plain words, with no full stop."""
+        return self.op
+
+    @classmethod
+    def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
+        """Settings that might bring the inputs nearer to the target. The learner tries each, so a guess is harmless."""
+        return iter(())
+
+    @classmethod
+    def is_learnable(cls) -> bool:
+        return cls.propose.__qualname__ != Operator.propose.__qualname__
+
+    @classmethod
+    def proposals(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> list[Proposal]:
+        return evidence.remember((cls, *inputs, target), lambda: list(cls.propose(inputs, target, evidence)))
+
+    @classmethod
+    def applicability(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> float:
+        """From 0 to 1, how promising the operator is here."""
+        found = cls.proposals(inputs, target, evidence)
+        return max((1 / max(1.0, operator.cost() + penalty) for operator, penalty in found), default=0.0)
+
+    def cost(self) -> float:
+        """How much the step adds to a pipeline's length. The learner prefers the shortest pipeline."""
+        return 1.0
+
+    def reads(self) -> set[str]:
+        """The predicates that it depends on, so that the learner can run it before steps that change them."""
+        return set()
+
+    def keeping(self) -> "Operator | None":
+        """The same step, but leaving the triples that it reads in place."""
+        return None
+
+    def combined(self, following: "Operator") -> "Operator | None":
+        """One step that does what this one and the following one do, if there is one."""
+        return None
+
+    def place(self) -> Stage:
+        return self.stage
+
+    # `needs`, `describe`, `cost` and `reads` of the whole step, its condition included.
+
+    def partitioning(self) -> str:
+        return self.needs
+
+    def explain(self, say: Words) -> str:
+        return self.describe(say)
+
+    def length(self) -> float:
+        return self.cost()
+
+    def dependencies(self) -> set[str]:
+        return self.reads()
+
+
+class Limitable(Operator):
+    """An operator that a condition can limit to some triples."""
+
+    when: Condition | None = None
+
+    def selected(self) -> pl.Expr:
+        return self.when.holds() if self.when else pl.lit(True)
+
+    def limited(self, condition: Condition) -> Self:
+        return self.model_copy(update={"when": condition})
+
+    def partitioning(self) -> str:
+        return "subject" if self.needs == "row" and self.when and self.when.reads() else self.needs
+
+    def explain(self, say: Words) -> str:
+        return self.describe(say) + (f", where {self.when.describe(say)}" if self.when else "")
+
+    def length(self) -> float:
+        return self.cost() + (self.when.cost() if self.when else 0.0)
+
+    def dependencies(self) -> set[str]:
+        return self.reads() | (self.when.reads() if self.when else set())
+
+
+def extended(frame: pl.LazyFrame, *additions: pl.LazyFrame) -> list[pl.LazyFrame]:
+    """The result of a step that only adds triples."""
+    return [pl.concat([frame, *(rows.select(*QUAD, pl.col("^unfit$")) for rows in additions)], how="diagonal")]
+
+
+def first_graphs(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Each subject with the graph of its first triple, for new triples that come from no single one."""
+    return frame.select("subject", "graph").unique("subject", keep="first", maintain_order=True)

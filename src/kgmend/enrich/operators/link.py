@@ -1,0 +1,92 @@
+"""Links between records that match."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from kgmend.enrich.context import Context
+from kgmend.enrich.example.evidence import Evidence
+from kgmend.enrich.example.facts import Facts
+from kgmend.enrich.example.gap import Gap
+from kgmend.enrich.linking.rule import Rule
+from kgmend.enrich.notation import Iri, Words
+from kgmend.enrich.operators.base import Limitable, Proposal, Stage, first_graphs
+from kgmend.graph import terms
+from kgmend.graph.columns import GRAPH, OBJECT, SUBJECT
+
+_IDENTITY_NAMES = {"sameas", "exactmatch", "closematch", "duplicateof", "equivalent"}
+
+
+class Link(Limitable):
+    """Link records of the first input to those of the second that match a rule; with one input, find duplicates.
+
+    The out-ports are `result` (the inputs and the links), `left`, `right` and `links`.
+    """
+
+    op = "link"
+    in_ports = (1, 2)
+    out_ports = ("result", "left", "right", "links")
+    stage = Stage.JOIN
+    needs = "subject"
+
+    to: Iri = terms.SAME_AS
+    """The predicate of the links."""
+    rule: Rule
+    reverse: bool = False
+    """Point from the second input to the first."""
+    keep_right: bool = True
+    """Put the second input into `result`."""
+
+    def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> pl.DataFrame:
+        from kgmend.enrich.linking.matching import find_links
+
+        return find_links(self.rule, inputs[0], inputs[-1], context.remarks)
+
+    def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
+        links = first_graphs(inputs[0].filter(self.selected())).join(
+            context.state.lazy(), "subject", maintain_order="left_right"
+        )
+        start, end = (OBJECT, SUBJECT) if self.reverse else (SUBJECT, OBJECT)
+        links = links.select(subject=start, predicate=pl.lit(self.to), object=end, graph=GRAPH)
+        return [pl.concat([*inputs[: 1 + self.keep_right], links]), inputs[0], inputs[-1], links]
+
+    def describe(self, say: Words) -> str:
+        dropped = "; the second input is only looked things up in" * (not self.keep_right)
+        return f"Link with {say(self.to)}: {self.rule.describe(say)}{dropped}"
+
+    def cost(self) -> float:
+        return 2.0
+
+    def reads(self) -> set[str]:
+        return {p for comparison in self.rule.compare for path in comparison.left + comparison.right for p in path}
+
+    @classmethod
+    def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
+        gap = evidence.gap(inputs, target)
+        left, right = inputs[0], inputs[-1]
+        for predicate, lacking in gap.missing.pairs.items():
+            pairs = [
+                (a, b) for a, b in lacking if a in left.about and b in right.about and _is_new(a, b, predicate, gap)
+            ]
+            if len(inputs) == 2:
+                pairs = [(a, b) for a, b in pairs if a not in right.about or b not in left.about]
+            # Links that an earlier rule missed are too few to learn another from.
+            is_mostly_linked = len(lacking) < len(gap.wanted.pairs[predicate]) / 2
+            if not pairs or is_mostly_linked:
+                continue
+            from kgmend.enrich.linking.learning import learn_rule
+
+            same_thing = terms.local_name(predicate).lower() in _IDENTITY_NAMES
+            if learned := learn_rule(pairs, left, right, evidence, same_thing=same_thing):
+                is_dropped = len(inputs) == 2 and not any(subject in gap.wanted.about for subject in right.about)
+                link = cls(to=predicate, rule=learned[0], keep_right=not is_dropped)
+                evidence.prepared[link] = learned[1]
+                yield Proposal(link)
+
+
+def _is_new(a: str, b: str, predicate: str, gap: Gap) -> bool:
+    """Whether no path joins the two already, and the link does not replace a literal, which is `look-up`'s job."""
+    joined_already = any(
+        end in found for start, end in ((a, b), (b, a)) for found in gap.current.paths(start, 3).values()
+    )
+    return a != b and not joined_already and not any(map(terms.is_literal, gap.extra.values(a, predicate)))

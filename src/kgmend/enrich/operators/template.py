@@ -1,0 +1,65 @@
+"""A value joined from several others."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+from pydantic import Field
+
+from kgmend.enrich.context import Context
+from kgmend.enrich.example.evidence import Evidence
+from kgmend.enrich.example.facts import Facts
+from kgmend.enrich.notation import Iri, Words
+from kgmend.enrich.operators.base import Limitable, Proposal, Stage, extended
+from kgmend.enrich.text import derivation
+from kgmend.enrich.text.edits import Edits, cost_of, edit, edited
+from kgmend.enrich.text.edits import describe as describe_edits
+from kgmend.enrich.text.parts import Part, joined
+from kgmend.enrich.text.parts import describe as describe_parts
+from kgmend.enrich.text.templates import templates
+from kgmend.graph import terms
+
+
+class Template(Limitable):
+    """Join values of a subject into a new one. A missing or empty part is skipped with its separator."""
+
+    op = "template"
+    stage = Stage.ADD
+    needs = "graph"
+
+    parts: tuple[Part, ...] = Field(min_length=1)
+    to: Iri
+    edits: Edits = ()
+    """For the joined text."""
+
+    def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
+        # An IRI with a part left out would name something else.
+        rows = joined(inputs[0], self.parts, self.selected(), need_all=edit("iri") in self.edits)
+        rows = rows.with_columns(predicate=pl.lit(self.to))
+        return extended(inputs[0], edited(rows, self.edits) if self.edits else rows)
+
+    def describe(self, say: Words) -> str:
+        changes = f"; then {describe_edits(self.edits, say)}" if self.edits else ""
+        return f"Add {say(self.to)} as {describe_parts(self.parts, say)}{changes}"
+
+    def cost(self) -> float:
+        return (
+            0.8
+            + sum(0.3 + 0.2 * len(part.path) + 0.6 * cost_of(part.edits) for part in self.parts)
+            + 0.6 * cost_of(self.edits)
+        )
+
+    def reads(self) -> set[str]:
+        return {predicate for part in self.parts for predicate in part.path}
+
+    @classmethod
+    def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
+        gap = evidence.gap(inputs, target)
+        for predicate, lacking in gap.missing.pairs.items():
+            for subject, wanted in lacking[:4]:
+                values = derivation.reachable(subject, gap, evidence)
+                if terms.is_blank(wanted) or any(wanted in found for found in values.values()):
+                    continue
+                for parts, edits, penalty in templates(
+                    values, wanted, derivation.hints_for(subject, gap.current, None)
+                ):
+                    yield Proposal(cls(parts=parts, to=predicate, edits=edits), penalty)

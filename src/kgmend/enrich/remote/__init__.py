@@ -1,0 +1,1 @@
+"""Requests to servers that a pipeline or the user has named."""

@@ -1,0 +1,1 @@
+"""Changes to text: the edits, how to join values, and how to find both from an example."""

@@ -1,0 +1,67 @@
+"""Names in running text: by a dictionary of labels, or by a neural model."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+from kgmend.errors import KgmendError
+
+_KINDS = {"PER": "person", "LOC": "location", "ORG": "organization", "MISC": "other"}
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    kind: str = ""
+
+
+def find_labels(labels: Sequence[str], texts: Sequence[str]) -> list[list[Mention]]:
+    """Where each text holds a label as whole words. Of two that overlap, the longer wins."""
+    automaton = AhoCorasick(labels)
+    found = []
+    for text in texts:
+        matches = automaton.find_matches_as_indexes(text, overlapping=True)
+        whole = [(start, end) for _, start, end in matches if _is_edge(text, start) and _is_edge(text, end)]
+        taken, kept = bytearray(len(text)), []
+        for start, end in sorted(whole, key=lambda span: (span[0] - span[1], span)):
+            if not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                kept.append(Mention(start, end))
+        found.append(sorted(kept))
+    return found
+
+
+def _is_edge(text: str, position: int) -> bool:
+    pair = text[max(0, position - 1) : position + 1]
+    # Chinese and Japanese put no spaces between words.
+    return len(pair) < 2 or not pair.isalnum() or any("\u3040" <= character <= "\u9fff" for character in pair)
+
+
+@cache
+def _tagger(model: str) -> Any:
+    try:
+        import transformers
+    except ImportError as error:
+        raise KgmendError(f"the model {model} needs the ner extra: pip install 'kgmend[ner]'") from error
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        # Neither a model's own code nor pickled weights may run.
+        safely = {"trust_remote_code": False, "model_kwargs": {"use_safetensors": True}}
+        return transformers.pipeline("token-classification", model, aggregation_strategy="first", stride=64, **safely)
+    except (OSError, ValueError) as error:
+        raise KgmendError(f"cannot load the model {model}: {str(error).splitlines()[0]}") from error
+
+
+def recognise(model: str, texts: Sequence[str]) -> list[list[Mention]]:
+    """The named entities that a Hugging Face token classifier finds, with their kinds."""
+    tagger = _tagger(model)
+    return [
+        [
+            Mention(found["start"], found["end"], _KINDS.get(found["entity_group"], found["entity_group"].lower()))
+            for found in (tagger(text) if text.strip() else [])
+        ]
+        for text in texts
+    ]
