@@ -23,10 +23,10 @@ from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import load_dataset
 from kgmend.reason.models.context import Context
 from kgmend.reason.options import TrainingOptions
+from kgmend.reason.query.sampling import sample_split
 from kgmend.reason.query.shapes import SHAPES, TEST_TYPES
 from kgmend.reason.ranking import measure
 from kgmend.reason.training.fitting import GivenQueries, fit_model
-from kgmend.reason.training.queries import sample_split
 
 # Size -> dimension, updates, test queries a type. None takes the published value.
 SIZES = {"tiny": (8, 20, 20), "small": (32, 2000, 1000), "medium": (32, 6000, 1000), "paper": (None, None, 5000)}

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from kgmend.enrich.pipeline_file import load_pipeline as load_pipeline
     from kgmend.graph import Graph as Graph
     from kgmend.graph import read as read
+    from kgmend.reason.benchmark import sample as sample
+    from kgmend.reason.model import Model as Model
+    from kgmend.reason.model import load_model as load_model
+    from kgmend.reason.model import train as train
 
 # Imported on first use, so that the command starts quickly and only models load torch.
 _HOMES = {
@@ -19,6 +23,10 @@ _HOMES = {
     "Pipeline": "kgmend.enrich.pipeline",
     "learn": "kgmend.enrich.learn.api",
     "load_pipeline": "kgmend.enrich.pipeline_file",
+    "Model": "kgmend.reason.model",
+    "load_model": "kgmend.reason.model",
+    "sample": "kgmend.reason.benchmark",
+    "train": "kgmend.reason.model",
 }
 __all__ = ["KgmendError", *_HOMES]
 

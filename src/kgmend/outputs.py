@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,14 @@ def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
     for source in inputs:
         if source.exists() and output.exists() and any(output.samefile(p) for p in (source, *source.resolve().parents)):
             raise KgmendError(f"{output}: writing there would replace the input {source}. Choose another output.")
+
+
+def check_folder(output: Path, own_files: Collection[str]) -> None:
+    """Refuse to replace anything but an empty folder or an earlier output of the same kind."""
+    if output.exists() and not output.is_dir():
+        raise KgmendError(f"{output}: this output is a folder, and a file has that name. Choose another output.")
+    if others := sorted(path.name for path in output.glob("*") if path.name not in own_files):
+        raise KgmendError(f"{output}: replacing this folder would delete {others[0]}. Choose another output.")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import enrich, graph
+from kgmend.cli import enrich, graph, reason, train
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -18,6 +18,10 @@ app.command()(enrich.example)
 app.command()(enrich.learn)
 app.command()(enrich.run)
 app.command()(graph.convert)
+app.command()(train.train)
+app.command()(reason.ask)
+app.command()(reason.evaluate)
+app.command()(reason.sample)
 
 
 def main() -> None:

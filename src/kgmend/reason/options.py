@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from math import isfinite
 from typing import Literal, get_args
 
-from kgmend.errors import KgmendError, did_you_mean
+from kgmend.errors import KgmendError
 
 ModelName = Literal["search", "logice", "fuzzqe", "cone", "betae", "query2box", "gqe"]
 Meta = Literal["none", "maml", "root", "leaf", "input", "output", "binary-input", "binary-output"]
@@ -62,9 +62,7 @@ class TrainingOptions:
             value, choices = getattr(self, name), get_args(allowed)
             for word in value if isinstance(value, tuple | list) else [value]:
                 if word is not None and word not in choices:
-                    raise KgmendError(
-                        f'{_flag(name)} cannot be "{word}".{did_you_mean(word, choices)} Choose from {", ".join(choices)}.'
-                    )
+                    raise KgmendError(f'{_flag(name)} cannot be "{word}". Choose from {", ".join(choices)}.')
         for name in _POSITIVE:
             if (value := getattr(self, name)) is not None and not (value > 0 and isfinite(value)):
                 raise KgmendError(f"{_flag(name)} must be a number above 0, not {value}.")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,17 @@ from kgmend.graph import terms
 from kgmend.reason.data.labels import read_labels, with_labels
 from kgmend.reason.data.pickles import read_mapping, write_mapping
 from kgmend.reason.data.vocabulary import Vocabulary
-from kgmend.reason.query.edges import Ids, Splits, with_inverses
+from kgmend.reason.query.edges import Ids, Splits, in_range, with_inverses
 from kgmend.reason.query.sets import QuerySet, answer_matrix, answered, joined, sizes
 from kgmend.reason.query.shapes import notation
-from kgmend.reason.query.tree import Anchor, Follow, Tree, nodes
+from kgmend.reason.query.tree import Tree, anchor_columns
 from kgmend.reason.query.tuples import as_tuple, read_structure, slots_of
 
+FILES = (
+    *("stats.txt", "labels.tsv", "ent2id.pkl", "id2ent.pkl", "rel2id.pkl", "id2rel.pkl", "train-answers.pkl"),
+    *(f"{split}{ending}" for split in ("train", "valid", "test") for ending in (".txt", "-queries.pkl")),
+    *(f"{split}-{kind}-answers.pkl" for split in ("valid", "test") for kind in ("easy", "hard")),
+)
 _DE_MORGAN_REWRITES = ("n(i(n(p(e)),n(p(e))))", "p(n(i(n(p(e)),n(p(e)))))")
 _QUERIES_AT_ONCE = 4096
 
@@ -111,7 +117,7 @@ def _as_sets(answers: csr_array, entities: int) -> list[set[int]]:
     # One Python integer for each entity, not one for each answer, saves most of the memory.
     members = np.arange(entities).astype(object)[answers.indices].tolist()
     starts = answers.indptr.tolist()
-    return [set(members[start:end]) for start, end in zip(starts, starts[1:], strict=False)]
+    return [set(members[start:end]) for start, end in pairwise(starts)]
 
 
 def _answer_paths(folder: Path, split: str) -> dict[str, Path]:
@@ -122,8 +128,7 @@ def _answer_paths(folder: Path, split: str) -> dict[str, Path]:
 
 def _checked_slots(shape: Tree, queries: list[Any], splits: Splits) -> Ids:
     slots = np.array([list(slots_of(query)) for query in queries], np.int64)
-    counts = {Anchor: splits.entities, Follow: splits.relations}
-    limits = [counts[type(node)] for node in nodes(shape) if isinstance(node, Anchor | Follow)]
+    limits = np.where(anchor_columns(shape), splits.entities, splits.relations)
     if slots.shape[1] != len(limits) or (slots < 0).any() or (slots >= limits).any():
         raise ValueError(f"a query does not fit its structure {as_tuple(shape)}, or the counts in stats.txt")
     return slots
@@ -137,10 +142,10 @@ def _read_triples(path: Path, entities: int, relations: int) -> Ids:
         raise KgmendError(f"{path}: cannot be read: {error}.") from error
     fields = lines.str.extract_groups(r"^(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})$").struct.unnest()
     triples = fields.cast(pl.Int64, strict=False).fill_null(-1).to_numpy(order="c")
-    sound = ((triples >= 0) & (triples < [entities, relations, entities])).all(axis=1)
+    sound = in_range(triples, entities, relations)
     if len(faults := np.flatnonzero(~sound & (lines != "").to_numpy())):
         raise KgmendError(
-            f"{path}, line {faults[0] + 1}: expected a head, a relation and a tail, as numbers below those in stats.txt."
+            f"{path}, line {faults[0] + 1}: expected head, relation and tail, as numbers below those in stats.txt."
         )
     both_ways = with_inverses(triples[sound])
     return (

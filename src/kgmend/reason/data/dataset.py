@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from kgmend.progress import SILENT, Progress
 from kgmend.reason.data import betae
 from kgmend.reason.data.labels import read_labels, stated_labels, with_labels
 from kgmend.reason.data.vocabulary import Vocabulary
-from kgmend.reason.query.edges import Ids, Splits
+from kgmend.reason.query.edges import Edges, Ids, Splits
+from kgmend.reason.query.tree import Tree, anchor_columns, numbers
 
 MAX_CATEGORIES = 100
 MIN_USES_A_CATEGORY = 4
@@ -29,6 +31,28 @@ class Dataset:
     facts: Ids
     """Every triple that counts as known when answering, literal values included."""
     categorical: tuple[str, ...] = ()
+
+    @cached_property
+    def known(self) -> Edges:
+        return Edges(self.facts, len(self.vocabulary.nodes), 2 * len(self.vocabulary.predicates))
+
+    def learnable(self, tree: Tree) -> bool:
+        """Whether a model has weights for every entity and relation of the query."""
+        return bool(np.all(numbers(tree) < np.where(anchor_columns(tree), self.splits.entities, self.splits.relations)))
+
+    def learnable_facts(self) -> Ids:
+        return self.facts[self.splits.covers(self.facts)]
+
+    def predicate_counts(self) -> pl.DataFrame:
+        """Each predicate, its number of facts, and whether its missing facts are predicted; the commonest first."""
+        predicates = self.vocabulary.predicates["term"]
+        return pl.DataFrame(
+            {
+                "predicate": [self.vocabulary.short(term) for term in predicates],
+                "facts": np.bincount(self.facts[:, 1] // 2, minlength=len(predicates)),
+                "predicted": np.arange(len(predicates)) < self.splits.relations // 2,
+            }
+        ).sort("facts", descending=True, maintain_order=True)
 
 
 def load_dataset(source: Source, with_test: bool = False, seed: int = 0, progress: Progress = SILENT) -> Dataset:
@@ -94,7 +118,7 @@ def _learnable_part(dataset: Dataset, path: Path | None, progress: Progress) -> 
     if path is None:
         return splits.train[:0]
     triples = dataset.vocabulary.encode(read(path).frame)
-    usable = ((triples >= 0) & (triples < [splits.entities, splits.relations, splits.entities])).all(axis=1)
+    usable = splits.covers(triples)
     usable[usable] = ~splits.index(splits.train).holds(triples[usable])
     if not usable.all():
         progress.note(

@@ -21,11 +21,13 @@ class Vocabulary:
     predicates: pl.DataFrame
     prefixes: dict[str, str]
 
-    def entity(self, term: str) -> int | None:
-        """None for a literal that the graph lacks, which simply matches nothing."""
-        if term in self._entities or terms.is_literal(term):
-            return self._entities.get(term)
-        raise self._unknown("entity", term, self.nodes)
+    def __contains__(self, term: str) -> bool:
+        return term in self._entities
+
+    def entity(self, term: str) -> int:
+        if term not in self._entities:
+            raise self._unknown("value" if terms.is_literal(term) else "entity", term, self.nodes)
+        return self._entities[term]
 
     def relation(self, term: str) -> int:
         if term not in self._relations:
@@ -55,11 +57,11 @@ class Vocabulary:
 
     def _unknown(self, kind: str, term: str, table: pl.DataFrame) -> KgmendError:
         """Compare local names and labels: a shared namespace would make every term look near."""
-        name = (terms.local_name(term) or terms.plain(term)).lower()
+        name = ((terms.is_iri(term) and terms.local_name(term)) or terms.plain(term)).lower()
         local = pl.col("term").str.extract(r"([^<#/]*)>$").str.to_lowercase()
         spellings = pl.concat(
             table.select("term", spelling=column) for column in (local, pl.col("label").str.to_lowercase())
-        ).filter(pl.col("term").str.starts_with("<"))
+        ).filter(pl.col("term").str.starts_with(term[0]))
         pairs = [name[start : start + 2] for start in range(min(len(name) - 1, 40))] or [name]
         shared = pl.sum_horizontal(pl.col("spelling").str.contains(pair, literal=True) for pair in dict.fromkeys(pairs))
         pool = spellings.drop_nulls().top_k(

@@ -24,6 +24,10 @@ def with_inverses(triples: Ids) -> Ids:
     return np.stack([triples, inverses], axis=1).reshape(-1, 3)
 
 
+def in_range(triples: Ids, entities: int, relations: int) -> NDArray[np.bool_]:
+    return np.all((triples >= 0) & (triples < [entities, relations, entities]), axis=1)
+
+
 class Edges:
     """A graph in both directions, grouped into *pairs*: a head and a relation that have at least one tail."""
 
@@ -78,6 +82,9 @@ class Splits:
     train: Ids
     valid: Ids
     test: Ids
+
+    def covers(self, triples: Ids) -> NDArray[np.bool_]:
+        return in_range(triples, self.entities, self.relations)
 
     def index(self, *parts: Ids) -> Edges:
         return Edges(np.concatenate([self.train[:0], *parts]), self.entities, self.relations)

@@ -1,14 +1,16 @@
 """Drawing queries from a graph under BetaE's constraints, thousands at a time."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmend.reason.query.edges import Edges, Ids
+from kgmend.progress import SILENT, Progress
+from kgmend.reason.query.edges import Edges, Ids, Splits
 from kgmend.reason.query.exact import exact_answers, without
 from kgmend.reason.query.sets import QuerySet, answered, joined, sizes
-from kgmend.reason.query.shapes import SHAPES, shape_of
+from kgmend.reason.query.shapes import SHAPES, shape_named, shape_of
 from kgmend.reason.query.tree import Anchor, And, Follow, Not, Or, Tree, contains, numbers
 
 HARD_ANSWER_CAP = 100
@@ -17,35 +19,58 @@ _FRUITLESS_DRAWS = 20_000
 _MAX_ROUND = 4096
 
 
+def sample_split(
+    splits: Splits,
+    split: str,
+    types: Sequence[str],
+    count: int,
+    seed: int,
+    progress: Progress = SILENT,
+    cap: int = HARD_ANSWER_CAP,
+    every_1p: bool = False,
+) -> list[QuerySet]:
+    """Up to `count` queries of each type or shape. One that the graph cannot supply is left out, with a note."""
+    small, large = splits.graphs(split)
+    found: list[QuerySet] = []
+    for name in types:
+        progress.update(f"Sampling {split} queries", len(found), len(types), name)
+        shape, rng = shape_named(name), np.random.default_rng([seed, *name.encode(), *split.encode()])
+        wanted = len(large.keys) if every_1p and shape == SHAPES["1p"] else count
+        found.append(sample_queries(shape, wanted, small, large, rng, cap))
+    return nonempty(found, split, progress)
+
+
+def nonempty(sets: list[QuerySet], split: str, progress: Progress) -> list[QuerySet]:
+    if missing := [queries.name for queries in sets if not len(queries)]:
+        progress.note(f"The graph is too small or too sparse for {split} queries of type {', '.join(missing)}.")
+    return [queries for queries in sets if len(queries)]
+
+
 def sample_queries(
-    shape: Tree, count: int | None, small: Edges, large: Edges, rng: np.random.Generator, cap: int = HARD_ANSWER_CAP
+    shape: Tree, count: int, small: Edges, large: Edges, rng: np.random.Generator, cap: int = HARD_ANSWER_CAP
 ) -> QuerySet:
     """Up to `count` distinct queries that have a hard answer; fewer when the graph has no more to give.
 
     With an empty `small` graph these are training queries, to which `cap` does not apply.
-    One-hop queries are enumerated, and a `count` of None takes them all.
     """
     training = not len(small.keys)
     cap = large.entities if training else cap
     if shape == SHAPES["1p"] or not len(large.keys):
         return _one_hop(shape, count, small, large, rng, cap)
-    wanted = len(large.keys) if count is None else count
     must_lose_answer = contains(shape, Not) and not training
     found: list[QuerySet] = []
     seen: set[bytes] = set()
     accepted = drawn = fruitless = 0
-    while not found or (accepted < wanted and fruitless < _FRUITLESS_DRAWS):
-        draws = int(np.clip((wanted - accepted) * (drawn + 1) / (accepted + 1), 64, _MAX_ROUND))
+    while not found or (accepted < count and fruitless < _FRUITLESS_DRAWS):
+        draws = int(np.clip((count - accepted) * (drawn + 1) / (accepted + 1), 64, _MAX_ROUND))
         slots = _unseen(_walk_back(shape, draws, large, rng), seen)
         found.append(_acceptable(shape, slots, small, large, cap, must_lose_answer))
         accepted, drawn = accepted + len(found[-1]), drawn + draws
         fruitless = 0 if len(found[-1]) else fruitless + draws
-    return joined(found).take(slice(wanted))
+    return joined(found).take(slice(count))
 
 
-def _one_hop(
-    shape: Tree, count: int | None, small: Edges, large: Edges, rng: np.random.Generator, cap: int
-) -> QuerySet:
+def _one_hop(shape: Tree, count: int, small: Edges, large: Edges, rng: np.random.Generator, cap: int) -> QuerySet:
     gained = large.fan_out[:-1] - small.fan_out[small.pairs(large.pair_heads, large.pair_relations)]
     pairs = rng.permutation(np.flatnonzero((gained > 0) & (gained <= cap)))[:count]
     slots = np.column_stack([large.pair_heads[pairs], large.pair_relations[pairs]])

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 from kgmend.reason.query.edges import Edges, Ids
 from kgmend.reason.query.exact import exact_answers, without
 from kgmend.reason.query.shapes import type_name
-from kgmend.reason.query.tree import Tree
+from kgmend.reason.query.tree import Tree, anchor_columns
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,17 @@ def answered(shape: Tree, slots: Ids, small: Edges, large: Edges) -> QuerySet:
 def joined(sets: Sequence[QuerySet]) -> QuerySet:
     easy, hard = (vstack(part, format="csr") for part in ([s.easy for s in sets], [s.hard for s in sets]))
     return QuerySet(sets[0].shape, np.concatenate([s.slots for s in sets]), easy, hard)
+
+
+def renumbered(queries: QuerySet, entity_ids: Ids, relation_ids: Ids, entities: int) -> QuerySet:
+    """The same queries in another vocabulary, which has `entities` entities."""
+    columns = zip(anchor_columns(queries.shape), queries.slots.T, strict=True)
+    slots = np.column_stack([(entity_ids if anchor else relation_ids)[column] for anchor, column in columns])
+    easy, hard = (
+        csr_array((part.data, entity_ids[part.indices], part.indptr), shape=(len(queries), entities))
+        for part in (queries.easy, queries.hard)
+    )
+    return QuerySet(queries.shape, slots, easy, hard)
 
 
 def answer_matrix(answers: Sequence[Collection[int]], entities: int) -> csr_array:

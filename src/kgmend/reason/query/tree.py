@@ -82,6 +82,11 @@ def numbers(tree: Tree) -> list[int]:
     return [n.entity if isinstance(n, Anchor) else n.relation for n in nodes(tree) if isinstance(n, Anchor | Follow)]
 
 
+def anchor_columns(tree: Tree) -> list[bool]:
+    """Which of the `numbers` are entities."""
+    return [isinstance(node, Anchor) for node in nodes(tree) if isinstance(node, Anchor | Follow)]
+
+
 def renumber(tree: Tree, new: Iterator[int]) -> Tree:
     """The same tree with its `numbers` taken from `new`."""
     tree = with_children(tree, [renumber(child, new) for child in children(tree)])

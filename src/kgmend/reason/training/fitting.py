@@ -19,13 +19,14 @@ from kgmend.reason.models.base import Architecture, EmbeddingModel, QueryModel
 from kgmend.reason.models.search import Search
 from kgmend.reason.options import TrainingOptions
 from kgmend.reason.query.edges import Splits
+from kgmend.reason.query.sampling import sample_split
 from kgmend.reason.query.sets import QuerySet
 from kgmend.reason.query.shapes import SHAPES, TEST_TYPES, TRAINING_TYPES
 from kgmend.reason.training.budget import DEFAULT_MINUTES, Budget
 from kgmend.reason.training.embedding import EmbeddingTrainee
 from kgmend.reason.training.links import LinkTrainee
 from kgmend.reason.training.loop import History, fit
-from kgmend.reason.training.queries import sample_split, training_queries
+from kgmend.reason.training.queries import training_queries
 from kgmend.reason.training.sizes import embedding_sizes, link_sizes
 
 _VALIDATION_QUERIES = 200

@@ -14,13 +14,11 @@ from torch import Tensor
 
 from kgmend.reason.models.complex import as_complex, as_real
 from kgmend.reason.models.search import Search
-from kgmend.reason.query.edges import Edges, Ids, Splits, spans, with_inverses
-from kgmend.reason.query.sets import answer_matrix
-from kgmend.reason.ranking import filtered_ranks
+from kgmend.reason.query.edges import Ids, Splits, spans, with_inverses
+from kgmend.reason.ranking import link_metrics
 from kgmend.reason.training.streams import Shuffled
 
 _VALIDATION_SCORES = 40_000_000
-_SCORES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -101,10 +99,10 @@ class LinkTrainee:
         return loss
 
     def validate(self) -> float | None:
-        return link_mrr(self.model, self._validation, self._filter) if len(self._validation) else None
+        return link_metrics(self.model, self._validation, self._filter).mrr if len(self._validation) else None
 
     def _draw(self, step: int) -> tuple[Ids, Ids, Ids, Ids]:
-        """Each bundle's pair and size, and each triple's bundle and tail. A bundle takes every n-th tail of its pair."""
+        """Each bundle's pair and size, and each triple's bundle and tail. A bundle has every n-th tail of a pair."""
         bundles = self._order.chunk(step, self.regime.batch)
         pairs, offsets = self._pair[bundles], self._offset[bundles]
         strides = self._bundles[pairs]
@@ -157,15 +155,3 @@ class _RowAdagrad(torch.optim.Optimizer):
         total = state["sum"].index_select(0, rows).addcmul_(gradient, gradient)
         state["sum"].index_copy_(0, rows, total)
         table.index_add_(0, rows, gradient.div_(total.sqrt_().add_(1e-10)), alpha=-rate)
-
-
-@torch.no_grad()
-def link_mrr(model: Search, triples: Ids, true_edges: Edges) -> float:
-    """The predictor's mean reciprocal rank of each triple's tail, with the other true tails filtered out."""
-    ranks = []
-    for part in np.array_split(triples, math.ceil(len(triples) / max(1, _SCORES_AT_ONCE // true_edges.entities))):
-        heads, relations = torch.as_tensor(part[:, :2], dtype=torch.long, device=model.device).T
-        scores = model.predictor.tail_scores(heads, relations).cpu().numpy()
-        others = true_edges.tails[true_edges.pairs(part[:, 0], part[:, 1])]
-        ranks.append(filtered_ranks(scores, others, answer_matrix(part[:, 2:].tolist(), true_edges.entities)))
-    return float(np.mean(1 / np.concatenate(ranks)))

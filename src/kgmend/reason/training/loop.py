@@ -105,7 +105,7 @@ class _Run:
             )
         history.steps, history.fraction = history.steps + 1, fraction
         self._clock()
-        detail = f"loss {loss:.3f}" + (f", validation MRR {history.curve[-1][1]:.3f}" if history.curve else "")
+        detail = f"loss {loss:.3f}" + (f", validation MRR {history.curve[-1][1]:.1%}" if history.curve else "")
         self.progress.update("Training", fraction, 1.0, detail)
 
     def validate(self) -> None:

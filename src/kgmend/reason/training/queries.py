@@ -1,15 +1,15 @@
 """The queries that an embedding model trains and validates on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from kgmend.progress import Progress
 from kgmend.reason.options import TrainingOptions
 from kgmend.reason.query.edges import Edges, Splits
-from kgmend.reason.query.sampling import sample_queries
+from kgmend.reason.query.sampling import nonempty, sample_queries
 from kgmend.reason.query.sets import QuerySet
-from kgmend.reason.query.shapes import NEGATION_TYPES, SHAPES, TRAINING_TYPES, shape_named
+from kgmend.reason.query.shapes import NEGATION_TYPES, SHAPES, TRAINING_TYPES
 from kgmend.reason.training.budget import DEFAULT_MINUTES
 
 PAPER_FEW_SHOT = 0.001
@@ -38,28 +38,9 @@ def training_queries(
             portion = share or min(1, affordable / len(graph.keys))
             count = len(graph.keys) if name == "1p" else max(1, int(full_count(name, graph) * portion))
             found.append(sample_queries(SHAPES[name], count, empty, graph, rng))
-    return _nonempty(found, "training", progress)
+    return nonempty(found, "train", progress)
 
 
 def full_count(name: str, graph: Edges) -> int:
     """BetaE's number of training queries: one for each 1p query, and a tenth of that with negation."""
     return max(1, len(graph.keys) // 10) if name in NEGATION_TYPES else len(graph.keys)
-
-
-def sample_split(
-    splits: Splits, split: str, types: Iterable[str], count: int, seed: int, progress: Progress
-) -> list[QuerySet]:
-    """Up to `count` queries of each type. A type that the graph cannot supply is left out, with a note."""
-    small, large = splits.graphs(split)
-    found = []
-    for name in types:
-        progress.update(f"Sampling {split} queries", len(found), None, name)
-        rng = np.random.default_rng([seed, *name.encode(), *split.encode()])
-        found.append(sample_queries(shape_named(name), count, small, large, rng))
-    return _nonempty(found, split, progress)
-
-
-def _nonempty(sets: list[QuerySet], purpose: str, progress: Progress) -> list[QuerySet]:
-    if missing := [queries.name for queries in sets if not len(queries)]:
-        progress.note(f"The graph is too small or too sparse for {purpose} queries of type {', '.join(missing)}.")
-    return [queries for queries in sets if len(queries)]

@@ -1,0 +1,41 @@
+"""Result tables on standard output: for a person, for a spreadsheet, or for a program."""
+
+import json
+import re
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the result.")]
+
+
+def print_table(table: "pl.DataFrame", style: str = "table", decimals: int = 3) -> None:
+    import polars as pl
+
+    if style == "json":
+        print(json.dumps(table.to_dicts(), indent=1, ensure_ascii=False))
+    elif style == "csv":
+        # A spreadsheet would run text that starts like a formula.
+        sys.stdout.write(table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv())
+    else:
+        columns = [[column.name, *(_cell(value, decimals) for value in column)] for column in table]
+        widths = [min(60, max(map(len, cells))) for cells in columns]
+        padding = [str.rjust if dtype.is_numeric() else str.ljust for dtype in table.dtypes]
+        for row in zip(*columns, strict=True):
+            print("  ".join(pad(cell, width) for pad, cell, width in zip(padding, row, widths, strict=True)).rstrip())
+
+
+def _cell(value: object, decimals: int) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.{decimals}f}"
+    # Control characters in the data must not reach the terminal.
+    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))

@@ -1,0 +1,78 @@
+"""A user's own queries with their answers, for training or for evaluation."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import yaml
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from kgmend.errors import KgmendError
+from kgmend.graph import terms
+from kgmend.reason import sparql
+from kgmend.reason.data.dataset import Dataset
+from kgmend.reason.data.vocabulary import Vocabulary
+from kgmend.reason.query.exact import exact_answers
+from kgmend.reason.query.planner import plan
+from kgmend.reason.query.sets import QuerySet, answer_matrix, sizes
+from kgmend.reason.query.shapes import shape_of
+from kgmend.reason.query.tree import Anything, Tree, contains, numbers
+
+
+class _Example(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    query: str
+    answers: list[str]
+
+
+def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[QuerySet]:
+    """A YAML or JSON list of {query, answers}. In evaluation, answers that the graph states are easy and not scored."""
+    width = dataset.splits.entities
+    by_shape: dict[Tree, list[tuple[list[int], set[int]]]] = defaultdict(list)
+    for position, example in enumerate(_read(path), 1):
+        try:
+            tree = plan(sparql.parse(example.query, dataset.vocabulary))
+            answers = {_entity(answer, dataset.vocabulary) for answer in example.answers}
+            if not answers:
+                raise KgmendError("It lists no answers.")
+            if contains(tree, Anything) or not dataset.learnable(tree) or max(answers) >= width:
+                raise KgmendError("It must start from named entities and use no literal values.")
+        except KgmendError as error:
+            raise KgmendError(f"{path}, query {position}: {error}") from error
+        by_shape[shape_of(tree)].append((numbers(tree), answers))
+    sets, stated = [], dataset.splits.index(dataset.learnable_facts()[: 0 if for_training else None])
+    for shape, rows in by_shape.items():
+        slots, given = np.array([row[0] for row in rows]), answer_matrix([row[1] for row in rows], width)
+        easy = exact_answers(shape, slots, stated)
+        queries = QuerySet(shape, slots, easy, given > easy)
+        sets.append(queries.take(np.flatnonzero(sizes(queries.hard))))
+    return [queries for queries in sets if len(queries)]
+
+
+def _read(path: Path) -> list[_Example]:
+    try:
+        # The base loader keeps identifiers such as 007 and no as text.
+        content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        examples = TypeAdapter(list[_Example]).validate_python(content or [])
+    except OSError as error:
+        raise KgmendError(f"{path}: {error.strerror}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise KgmendError(f"{path}: not valid YAML or JSON: {' '.join(str(error).split())}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f", query {part + 1}" if isinstance(part, int) else f", {part}" for part in fault["loc"][:2])
+        raise KgmendError(
+            f"{path}{place}: {fault['msg']}. Expected a list of entries, each with a `query` and a list of `answers`."
+        ) from error
+    if not examples:
+        raise KgmendError(f"{path}: it holds no queries.")
+    return examples
+
+
+def _entity(written: str, vocabulary: Vocabulary) -> int:
+    """An answer as `ask` prints it, or as SPARQL would write it."""
+    prefix, _, local = written.partition(":")
+    prefixes = terms.COMMON_PREFIXES | vocabulary.prefixes
+    expanded = prefixes[prefix] + local if local and prefix in prefixes else written.removeprefix("<").removesuffix(">")
+    spellings = (terms.iri(written), written, terms.iri(expanded), terms.literal(written))
+    return vocabulary.entity(next((term for term in spellings if term in vocabulary), terms.iri(expanded)))
