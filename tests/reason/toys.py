@@ -54,3 +54,8 @@ def leaves(model):
 def autograd(loss, weights, **options):
     found = torch.autograd.grad(loss, list(weights.values()), materialize_grads=True, **options)
     return dict(zip(weights, found, strict=True))
+
+
+def write_table(path, rows):
+    path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
+    return path

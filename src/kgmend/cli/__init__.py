@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import enrich, graph, reason, train
+from kgmend.cli import demo, enrich, graph, reason, train
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(graph.inspect)
 app.command()(enrich.example)
 app.command()(enrich.learn)

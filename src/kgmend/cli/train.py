@@ -33,7 +33,7 @@ def train(
     dimension: Annotated[int | None, typer.Option(help="The size of the embeddings.")] = None,
     batch: Annotated[int | None, typer.Option(help="Examples in an update.")] = None,
     negatives: Annotated[int | None, typer.Option(help="Entities sampled as wrong answers.")] = None,
-    sharing: Annotated[int | None, typer.Option(help="Queries that share their negatives. [default: 32]")] = None,
+    sharing: Annotated[int | None, typer.Option(help="Queries that share their negatives.")] = None,
     learning_rate: float | None = None,
     inner_rate: Annotated[float | None, typer.Option(help="The size of the meta-learning step.")] = None,
     first_order: Annotated[bool, typer.Option("--first-order", help="Do not differentiate that step.")] = False,

@@ -31,7 +31,7 @@ def answer(tree: Tree, dataset: Dataset, fitted: Fitted, top: int | None) -> pl.
     eligible[known] = False
     if searching:
         scores[known] = 1
-    predicted = np.flatnonzero(eligible)
+    predicted: Ids = np.flatnonzero(eligible)
     if top and top < len(predicted):
         predicted = predicted[scores[predicted] >= np.partition(scores[predicted], -top)[-top]]
     known, predicted = (ids[np.lexsort((ids, -scores[ids]))] for ids in (known, predicted))

@@ -9,12 +9,17 @@ class ComplEx(nn.Module):
 
     def __init__(self, entities: int, relations: int, rank: int) -> None:
         super().__init__()
-        self.entities = nn.Parameter(1e-3 * torch.randn(entities, 2 * rank))
-        self.relations = nn.Parameter(1e-3 * torch.randn(relations, 2 * rank))
+        self.entities = nn.Parameter(_small(entities, 2 * rank))
+        self.relations = nn.Parameter(_small(relations, 2 * rank))
 
     def tail_scores(self, heads: Tensor, relations: Tensor) -> Tensor:
         """(rows, entities)"""
         return as_real(as_complex(self.entities[heads]) * as_complex(self.relations[relations])) @ self.entities.T
+
+
+def _small(rows: int, width: int) -> Tensor:
+    # The published spread of 1e-3. Uniform, because a normal draw makes loading a model import torch's compiler.
+    return torch.empty(rows, width).uniform_(-1.7e-3, 1.7e-3)
 
 
 def as_complex(vectors: Tensor) -> Tensor:

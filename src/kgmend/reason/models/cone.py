@@ -56,7 +56,8 @@ class ConE(EmbeddingModel):
     def score(self, states: Tensor, candidates: Tensor, at: Context) -> Tensor:
         axis, width = (states / 2).chunk(2, -1)
         sectors = [axis.sin(), axis.cos(), width.sin().abs(), width.cos().abs()]
-        distances = summed(_distance, sectors, [(candidates / 2).sin(), (candidates / 2).cos()], at)
+        points = candidates / 2
+        distances = summed(_distance, sectors, [points.sin(), points.cos()], at)
         return self.architecture.margin - self.modulus(states, at)[0] * distances
 
     def _angles(self, raw: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,6 +15,8 @@ Formula = Callable[..., Tensor]
 _BLOCK_TERMS = 1 << 19
 _BLOCK_CANDIDATES = 128
 _GPU_BLOCK_TERMS = 1 << 27
+# Left to itself, the compiler stores any term that several gradients share, which is the full table again.
+_RECOMPUTE: dict[str, Any] = {"realize_reads_threshold": 100, "realize_opcount_threshold": 1000}
 
 
 def summed(formula: Formula, queries: Sequence[Tensor], candidates: Sequence[Tensor], at: Context) -> Tensor:
@@ -64,7 +67,7 @@ def _compiled(formula: Formula, device: torch.device) -> Callable[[list[Tensor],
         torch.compile(lambda x: x + 1)(torch.zeros(2, device=device))
     except RuntimeError:
         return None
-    fused = torch.compile(_sum_terms, dynamic=False)
+    fused = torch.compile(_sum_terms, dynamic=False, options=_RECOMPUTE)
 
     def kernel(queries: list[Tensor], candidates: list[Tensor]) -> Tensor:
         # Batches vary in size. The width does not, and a fixed width makes the inner loop faster.

@@ -6,7 +6,7 @@ multiplies once.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -27,7 +27,7 @@ class Tape:
 
     def product(self, inputs: Tensor, weight: Tensor) -> Tensor:
         """inputs @ weight.T, for (rows, features) inputs."""
-        return _Product.apply(inputs.to(self.rounded(weight).dtype), self, (weight,), False)
+        return _product(inputs.to(self.rounded(weight).dtype), self, (weight,), False)
 
     def rounded(self, weight: Tensor) -> Tensor:
         if weight not in self._rounded:
@@ -49,10 +49,11 @@ class Tape:
         loss.backward()
         self.recording = False
         for weight in self._rounded:
-            lefts, rights = (torch.cat(side) for side in zip(*self.factors[weight], strict=True))
-            rows = max(1, _BLOCK_WEIGHTS // weight.shape[1])
-            for block, left in zip(_gradient(weight).split(rows), lefts.split(rows, dim=1), strict=True):
-                block.copy_(left.T @ rights)
+            lefts, rights = zip(*self.factors[weight], strict=True)
+            right, rows = torch.cat(rights), max(1, _BLOCK_WEIGHTS // weight.shape[1])
+            for start in range(0, len(weight), rows):
+                left = torch.cat([part[:, start : start + rows] for part in lefts])
+                _gradient(weight)[start : start + rows] = left.T @ right
         for table, uses in self._looked_up.items():
             gradient = _gradient(table).zero_()
             for ids, looked_up in uses:
@@ -88,4 +89,7 @@ class _Product(torch.autograd.Function):
         if tape.recording:
             inputs = ctx.saved_tensors[0].detach()
             tape.factors[hidden[0]].append((inputs, gradient) if backwards else (gradient, inputs))
-        return _Product.apply(gradient, tape, hidden, not backwards), None, None, None
+        return _product(gradient, tape, hidden, not backwards), None, None, None
+
+
+_product: Callable[[Tensor, Tape, tuple[Tensor], bool], Tensor] = _Product.apply

@@ -4,6 +4,12 @@ import time
 from dataclasses import dataclass, field
 
 DEFAULT_MINUTES = 10.0
+RATE_DROPS = (0.5, 0.75)
+"""The fractions of the schedule at which learning rates fall."""
+
+
+def drops_passed(fraction: float) -> int:
+    return sum(fraction >= drop for drop in RATE_DROPS)
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from kgmend.reason.models.layers import Dense, Scalars, Table
 from kgmend.reason.models.tape import Tape
 from kgmend.reason.query.sets import QuerySet
 from kgmend.reason.ranking import measure
+from kgmend.reason.training.budget import drops_passed
 from kgmend.reason.training.loss import Examples, Selection, draw_examples, mean_loss
 from kgmend.reason.training.streams import Stream, Streams
 
 _SUPPORT_SHARE = 1 / 16
-_RATE_DROPS = (0.5, 0.75)
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,8 @@ class EmbeddingTrainee:
         if self.model.recipe.cosine_decay:
             factor = (1 + math.cos(math.pi * fraction)) / 2
         else:
-            factor = 0.2 ** sum(fraction >= drop for drop in _RATE_DROPS)
-            if any(previous_fraction < drop <= fraction for drop in _RATE_DROPS):
+            factor = 0.2 ** drops_passed(fraction)
+            if drops_passed(fraction) > drops_passed(previous_fraction):
                 self.optimiser.state.clear()
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * factor

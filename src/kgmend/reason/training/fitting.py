@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import torch
 
 from kgmend.errors import KgmendError
@@ -131,5 +130,5 @@ def _digest(splits: Splits, options: TrainingOptions, given: GivenQueries) -> st
     digest = hashlib.sha256(repr(options).encode())
     sets = (*given.benchmark, *given.examples)
     for array in (splits.train, splits.valid, *(part for q in sets for part in (q.slots, q.hard.indices))):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(array.tobytes())
     return digest.hexdigest()[:8]

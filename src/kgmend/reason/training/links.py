@@ -16,6 +16,7 @@ from kgmend.reason.models.complex import as_complex, as_real
 from kgmend.reason.models.search import Search
 from kgmend.reason.query.edges import Ids, Splits, spans, with_inverses
 from kgmend.reason.ranking import link_metrics
+from kgmend.reason.training.budget import drops_passed
 from kgmend.reason.training.streams import Shuffled
 
 _VALIDATION_SCORES = 40_000_000
@@ -24,6 +25,7 @@ _VALIDATION_SCORES = 40_000_000
 @dataclass(frozen=True)
 class LinkRegime:
     rate: float = 0.1
+    decay: float = 0.3
     batch: int = 512
     """In bundles: up to `bundle` triples of one head and relation."""
     bundle: int = 8
@@ -91,7 +93,7 @@ class LinkTrainee:
         ):
             modulus = torch.addcmul(vector.real.square(), vector.imag, vector.imag).sqrt_()
             gradient.index_add_(0, rows, as_real(own.addcmul_(vector, modulus.mul_(cubic))))
-        rate = regime.rate * min(1.0, 2.02 - 2 * fraction)
+        rate = regime.rate * regime.decay ** drops_passed(fraction)
         self.optimiser.step_rows(predictor.entities, ids, by_vector, rate)
         self.optimiser.step_rows(
             predictor.relations, torch.arange(len(by_relation), device=ids.device), by_relation, rate

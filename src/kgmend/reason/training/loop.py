@@ -15,13 +15,13 @@ from torch import Tensor
 from kgmend.errors import KgmendError
 from kgmend.progress import SILENT, Progress
 from kgmend.reason.models.base import QueryModel
-from kgmend.reason.training.budget import Budget
+from kgmend.reason.training.budget import RATE_DROPS, Budget, drops_passed
 from kgmend.reason.training.checkpoint import load_checkpoint, save_checkpoint
 
 CHECKPOINT_SECONDS = 60.0
 _PATIENCE = 4
 _NOTABLE_GAIN = 1e-3
-_SCHEDULE_MARKS = (0.0, 0.5, 0.75, 1.0)
+_SCHEDULE_MARKS = (0.0, *RATE_DROPS, 1.0)
 
 
 class Trainee(Protocol):
@@ -121,7 +121,7 @@ class _Run:
                 history.best_mrr = mrr
                 self.best = {name: value.detach().clone() for name, value in self.trainee.model.state_dict().items()}
         if history.checks_without_gain >= _PATIENCE and self.budget.stop_when_stalled:
-            history.stalls = min(sum(mark <= history.fraction for mark in _SCHEDULE_MARKS), len(_SCHEDULE_MARKS) - 1)
+            history.stalls = drops_passed(history.fraction) + 1
             history.checks_without_gain = 0
 
     def save_when_due(self) -> None:

@@ -29,6 +29,7 @@ def link_sizes(splits: Splits, options: TrainingOptions, device: torch.device) -
         batch=options.batch or (1000 if options.paper else int(np.clip(triples // 64, 32, 512))),
         bundle=1 if options.paper else 8,
         sampled=options.negatives or (splits.entities if options.paper else 2048),
+        decay=1.0 if options.paper else 0.3,
         relation_weight=4.0 if options.paper else 1.0,
         precision=choose_precision(options.precision, device, 2 * rank),
         seed=options.seed,
@@ -72,7 +73,8 @@ def embedding_sizes(
         network_rate=rate if published else rate / 20,
         batch=batch,
         negatives=negatives,
-        sharing=options.sharing or 32,
+        # On a small graph sharing saves nothing, and its few draws make noisy updates.
+        sharing=options.sharing or (32 if options.paper or splits.entities >= 1000 else 1),
         meta=_meta_learning(kind, options),
         precision=choose_precision(options.precision, device, architecture.hidden // 2),
         compiled=compiled if options.compile is None else options.compile,
