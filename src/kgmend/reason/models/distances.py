@@ -73,6 +73,8 @@ def _compiled(formula: Formula, device: torch.device) -> Callable[[list[Tensor],
         # Batches vary in size. The width does not, and a fixed width makes the inner loop faster.
         for part in (*queries, *candidates):
             torch._dynamo.maybe_mark_dynamic(part, [0, 1])
-        return fused(formula, queries, candidates)
+        # All formulas count against one limit, past which torch would silently build the full table.
+        with torch._dynamo.config.patch(recompile_limit=64):
+            return fused(formula, queries, candidates)
 
     return kernel
