@@ -70,7 +70,9 @@ def rank():
 
     model, stored = kgreasoning_model(), load(DATA / "test-queries.pkl")
     queries = [(query, structure) for structure in PATHS for query in sorted(stored[structure])[:50]]
-    loader = torch.utils.data.DataLoader(TestDataset(queries, ENTITIES, RELATIONS), 1, collate_fn=TestDataset.collate_fn)
+    loader = torch.utils.data.DataLoader(
+        TestDataset(queries, ENTITIES, RELATIONS), 1, collate_fn=TestDataset.collate_fn
+    )
     answers = [load(DATA / f"test-{kind}-answers.pkl") for kind in ("easy", "hard")]
     options = SimpleNamespace(cuda=False, print_on_screen=False, test_log_steps=10**9, test_batch_size=1)
     return median_seconds(lambda: model.test_step(model, *answers, options, loader, PATHS), 1) / len(queries)
@@ -138,7 +140,9 @@ def sample():
                 count = len(load(Path("data/scratch/test-1p-queries.pkl"))[structure])
             else:
                 name = "n" if "'n'" in str(structure) else "p"
-                theirs.ground_queries("scratch", theirs.tuple2list(structure), *large, *small, count, 100, name, "test", {}, {})
+                theirs.ground_queries(
+                    "scratch", theirs.tuple2list(structure), *large, *small, count, 100, name, "test", {}, {}
+                )
             seconds[str(structure)] = (time.perf_counter() - began) / count
     return seconds
 
@@ -152,7 +156,9 @@ def pykeen():
     by_line = [list(map(int, line.split())) for line in (DATA / "train.txt").read_text().splitlines()]
     triples = CoreTriplesFactory.create(torch.tensor(by_line), ENTITIES, RELATIONS)
     model = ComplEx(triples_factory=triples, embedding_dim=256, loss="crossentropy", random_seed=0)
-    loop = LCWATrainingLoop(model, triples, optimizer="adagrad", optimizer_kwargs={"lr": 0.1}, automatic_memory_optimization=False)
+    loop = LCWATrainingLoop(
+        model, triples, optimizer="adagrad", optimizer_kwargs={"lr": 0.1}, automatic_memory_optimization=False
+    )
     began = time.perf_counter()
     loop.train(triples, num_epochs=1, batch_size=1000, use_tqdm=False)
     return time.perf_counter() - began

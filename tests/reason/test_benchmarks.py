@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from itertools import chain, product
 
 import numpy as np
 import pytest
@@ -10,10 +11,12 @@ from reason.toys import club_triples, random_splits, write_table
 import kgmend
 from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import load_dataset
+from kgmend.reason.query.difficulty import derivation_length, missing_edges
 from kgmend.reason.query.edges import Splits
 from kgmend.reason.query.sampling import sample_queries
 from kgmend.reason.query.sets import answer_matrix
 from kgmend.reason.query.shapes import SHAPES, STANDARD_TYPES, shape_named
+from kgmend.reason.query.tree import Anchor, Follow, Not, Or
 from kgmend.reason.query.tuples import as_tuple, read_structure
 from kgmend.reason.ranking import filtered_ranks
 from kgmend.reason.training.streams import Streams
@@ -141,3 +144,26 @@ def test_streams_alternate_and_keep_support_apart_from_target():
         assert all(len(s) and len(t) and not {*s} & {*t} for (_, s), (_, t) in zip(supports, targets, strict=True))
         seen += [*supports[0][1], *targets[0][1]] * (update % 3 != 1)
     assert sorted(seen) == list(range(96))
+
+
+@pytest.mark.parametrize("name", ["3p", "ip", "up", "pin"])
+def test_missing_edges_are_the_fewest_in_any_derivation(name):
+    splits = random_splits(entities=14, relations=2, triples=64)
+    graphs, large = splits.graphs("valid"), both_ways(splits.train, splits.valid)
+    held_out = set(both_ways(splits.valid))
+
+    def derivations(tree, row, target):
+        if isinstance(tree, Follow):
+            last = [edge for edge in large if edge[1:] == (row[tree.relation], target)]
+            return [[*before, edge] for edge in last for before in derivations(tree.source, row, edge[0])]
+        if isinstance(tree, Anchor | Not):
+            return [[]] * (target in solve(as_tuple(tree, row), large, 14))
+        parts = [derivations(branch, row, target) for branch in tree.branches]
+        return [*chain(*parts)] if isinstance(tree, Or) else [[*chain(*choice)] for choice in product(*parts)]
+
+    queries = sample_queries(SHAPES[name], 12, *graphs, np.random.default_rng(0))
+    found = [
+        derivations(queries.shape, queries.slots[r].tolist(), e) for r, e in zip(*queries.hard.nonzero(), strict=True)
+    ]
+    assert missing_edges(queries, *graphs).tolist() == [min(sum(e in held_out for e in d) for d in ds) for ds in found]
+    assert derivation_length(queries.shape) == len(found[0][0])

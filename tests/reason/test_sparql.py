@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from kgmend import Graph, KgmendError
 from kgmend.reason import sparql
 from kgmend.reason.data.dataset import load_dataset
+from kgmend.reason.query.cycles import cut, stated_answers
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.planner import plan
 from kgmend.reason.query.shapes import shape_of, type_name
@@ -20,6 +21,9 @@ TRIPLES = [
 ]
 TRIPLES += [(f"<{PREFIX}e1>", f"<{PREFIX}name>", name) for name in ('"Eins"@de', '"a <b c> # d"')]
 TRIPLES += [(f"<{PREFIX}e2>", f"<{PREFIX}size>", '"12"^^<http://www.w3.org/2001/XMLSchema#integer>')]
+TRIPLES += [(f"<{PREFIX}e{n}>", f"<{PREFIX}name>", '"Twin"') for n in (3, 4)]
+TRIPLES += [(f"<{PREFIX}e3>", f"<{PREFIX}size>", '"9.5"^^<http://www.w3.org/2001/XMLSchema#decimal>')]
+TRIPLES += [(f"<{PREFIX}e4>", f"<{PREFIX}size>", '"large"')]
 DATASET = load_dataset(Graph(pl.DataFrame(TRIPLES, ["subject", "predicate", "object"], orient="row"), {"": PREFIX}))
 STORE = pyoxigraph.Store()
 STORE.load("".join(f"{s} {p} {o} .\n" for s, p, o in TRIPLES), pyoxigraph.RdfFormat.N_TRIPLES)
@@ -32,6 +36,11 @@ def tree_of(query):
 def answers(tree):
     found = exact_answers(shape_of(tree), np.array([numbers(tree)]), DATASET.known)
     return set(DATASET.vocabulary.nodes["term"][found.indices])
+
+
+def stated(query):
+    found = stated_answers(cut(sparql.parse(query, DATASET.vocabulary)), DATASET.known)
+    return {DATASET.vocabulary.nodes["term"][entity] for entity in found}
 
 
 def oxigraph(query):
@@ -92,27 +101,32 @@ def test_any_pattern_is_either_refused_or_answered_as_oxigraph_does():
         parts = []
         for _ in range(rng.integers(1, 4)):
             ends = rng.choice(["?x", "?x", "?y", "?z", ":e1", ":e2", "[]"], 2)
-            forms = [f"{ends[0]} :r{rng.integers(3)} {ends[1]} ."] * 5
-            forms += [
-                "MINUS {{ {0} }}",
-                "FILTER NOT EXISTS {{ {0} }}",
-                "{{ {0} }} UNION {{ {1} }}",
-                "{{ {0} }}",
-            ] * depth
+            forms = [f"{ends[0]} :r{rng.integers(3)} {ends[1]} ."] * 10
+            forms += [f"FILTER({rng.choice(['?x', '?y'])} != :e3)", "VALUES ?y {{ :e1 :e4 :e5 }}"]
+            forms += (
+                [
+                    "MINUS {{ {0} }}",
+                    "FILTER NOT EXISTS {{ {0} }}",
+                    "{{ {0} }} UNION {{ {1} }}",
+                    "{{ {0} }}",
+                ]
+                * 2
+                * depth
+            )
             form = str(rng.choice(forms))
             parts.append(form.format(group(depth - 1), group(depth - 1)) if "{" in form else form)
         return " ".join(parts)
 
     answered = 0
-    for _ in range(700):
+    for _ in range(1200):
         query = f"SELECT DISTINCT ?x {{ {group(rng.integers(1, 3))} }}"
         try:
-            tree = tree_of(query)
+            found = stated(query)
         except KgmendError:
             continue
-        assert answers(tree) == oxigraph(query), query
+        assert found == oxigraph(query), query
         answered += "{" in query.partition("{")[2]
-    assert answered > 10
+    assert answered > 40
 
 
 @pytest.mark.parametrize(
@@ -122,6 +136,31 @@ def test_any_pattern_is_either_refused_or_answered_as_oxigraph_does():
 def test_literals_and_abbreviations(pattern):
     query = f"select ?x {{ {pattern}\n}}"
     assert answers(tree_of(query)) == oxigraph(query) != set()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?x :r0 ?y . ?x :r1|:r2 ?y",
+        "?x :r0 ?y . ?y :r1 ?z . ?z :r2 ?x",
+        "?x :r0|:r1|:r2 ?x",
+        "?x :r0 ?y FILTER NOT EXISTS { ?y :r0|:r1 ?x }",
+        "{ ?x :r0 ?y . ?y :r1 ?z . ?z :r2 ?x } UNION { ?x :r1 ?y . ?y :r1 ?x }",
+        "?x :size ?s FILTER(?s > 10)",
+        "?x :size ?s FILTER(?s<10 || ?s = 'large')",
+        "?x :size ?s FILTER(!(?s < -3))",
+        "?x :r0 ?y FILTER(?y NOT IN (:e1, :e2))",
+        "VALUES (?y) { (:e1) (:e2) (:e3) } ?x :r0 ?y",
+        "?x :r0 ?y } VALUES ?y { :e1 :e2 :e3",
+    ],
+)
+def test_cycles_values_and_comparisons_have_oxigraphs_answers(pattern):
+    query = f"SELECT ?x {{ {pattern} }}"
+    assert stated(query) == oxigraph(query) != set()
+
+
+def test_terms_can_be_named_by_label():
+    assert tree_of("SELECT ?x { <e5> <R0> ?x . <e6> :r1 ?x }") == tree_of("SELECT ?x { :e5 :r0 ?x . :e6 :r1 ?x }")
 
 
 @pytest.mark.parametrize(
@@ -146,11 +185,13 @@ def test_sparql_gives_the_benchmark_types(pattern, name):
         ("SELECT ?x ?y { ?x :r0 ?y }", "2 variables"),
         ("SELECT (COUNT(?x) AS ?n) { ?x :r0 ?y }", "aggregate"),
         ("SELECT ?x { ?x :r0 ?y } ORDER BY ?x", "ORDER BY"),
-        ("SELECT ?x { ?x :r0 ?y FILTER(?y < 3 && ?x > 2) }", "FILTER other than"),
+        ("SELECT ?x { ?x :r0 ?y FILTER(?y < 3 && ?x > 2) }", "A FILTER that neither"),
+        ("SELECT ?x { ?x :r0 ?y VALUES ?y { UNDEF } }", "UNDEF"),
+        ("SELECT ?x { ?x :r0 <twin> }", "label of 2 terms. Name one of them: :e., :e."),
         ("SELECT ?x { { SELECT ?x { ?x :r0 ?y } } }", "subquery"),
         ("ASK { ?x :r0 ?y }", "ASK is not"),
         ("DELETE WHERE { ?x :r0 ?y }", "DELETE is not"),
-        ("SELECT ?x { ?x :r0 ?y . ?y :r1 ?x }", "cycle"),
+        ("SELECT ?x { ?x :r2 [] MINUS { ?x :r0 ?y . ?y :r1 ?x } }", "cycle"),
         ("SELECT ?x { ?x :r0 :e1 . ?y :r1 :e2 }", "not connected"),
         ("SELECT ?z { ?x :r0 :e1 }", "selected variable"),
         ("SELECT ?x {\n ?x :r0 }", "syntax error in line 2"),
@@ -167,4 +208,4 @@ def test_sparql_gives_the_benchmark_types(pattern, name):
 )
 def test_refusals_name_the_cause(query, message):
     with pytest.raises(KgmendError, match=message):
-        tree_of(query)
+        stated(query)

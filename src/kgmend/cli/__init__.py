@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import demo, enrich, graph, reason, train
+from kgmend.cli import ask, demo, enrich, graph, reason, train
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app.command()(enrich.learn)
 app.command()(enrich.run)
 app.command()(graph.convert)
 app.command()(train.train)
-app.command()(reason.ask)
+app.command()(ask.ask)
 app.command()(reason.evaluate)
 app.command()(reason.sample)
 

@@ -1,4 +1,4 @@
-"""`ask`, `evaluate` and `sample`, and `inspect` for a model."""
+"""`evaluate` and `sample`, and `inspect` for a model."""
 
 import shlex
 from pathlib import Path
@@ -18,18 +18,6 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 Compile = Annotated[
     bool | None, typer.Option(help="Use torch.compile, if a compiler is at hand. [default: for long work]")
 ]
-
-
-def ask(
-    model: ModelFolder,
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="A SPARQL SELECT of one variable.")],
-    top: Annotated[int, typer.Option(min=0, help="How many predicted answers follow the known ones.")] = 10,
-    style: Format = "table",
-) -> None:
-    """Answer a query: what the graph states, then what it probably omits."""
-    from kgmend.reason.model import load_model
-
-    print_table(load_model(model).ask(query, top), style)
 
 
 def evaluate(

@@ -22,11 +22,23 @@ def print_table(table: "pl.DataFrame", style: str = "table", decimals: int = 3) 
         # A spreadsheet would run text that starts like a formula.
         sys.stdout.write(table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv())
     else:
-        columns = [[column.name, *(_cell(value, decimals) for value in column)] for column in table]
-        widths = [min(60, max(map(len, cells))) for cells in columns]
-        padding = [str.rjust if dtype.is_numeric() else str.ljust for dtype in table.dtypes]
-        for row in zip(*columns, strict=True):
-            print("  ".join(pad(cell, width) for pad, cell, width in zip(padding, row, widths, strict=True)).rstrip())
+        print("\n".join(table_lines(table, decimals)))
+
+
+def table_lines(table: "pl.DataFrame", decimals: int = 3) -> list[str]:
+    """The header, then a line for each row."""
+    columns = [[column.name, *(_cell(value, decimals) for value in column)] for column in table]
+    widths = [min(60, max(map(len, cells))) for cells in columns]
+    padding = [str.rjust if dtype.is_numeric() else str.ljust for dtype in table.dtypes]
+    return [
+        "  ".join(pad(cell, width) for pad, cell, width in zip(padding, row, widths, strict=True)).rstrip()
+        for row in zip(*columns, strict=True)
+    ]
+
+
+def printable(text: str) -> str:
+    """Control characters in the data must not reach the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _cell(value: object, decimals: int) -> str:
@@ -37,5 +49,4 @@ def _cell(value: object, decimals: int) -> str:
             return f"{value:,}"
         case float():
             return f"{value:.{decimals}f}"
-    # Control characters in the data must not reach the terminal.
-    return "" if value is None else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
+    return "" if value is None else printable(str(value))

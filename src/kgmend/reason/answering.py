@@ -1,4 +1,7 @@
-"""One query's known and predicted answers."""
+"""Queries' known and predicted answers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -7,24 +10,85 @@ from kgmend.errors import KgmendError
 from kgmend.graph import columns
 from kgmend.reason.data.dataset import Dataset
 from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.explaining import EVIDENCE, Explainer
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import Search
+from kgmend.reason.query.cycles import Cut, stated_answers
 from kgmend.reason.query.edges import Ids
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.shapes import shape_of
-from kgmend.reason.query.tree import Anchor, Follow, Tree, any_of, children, numbers, with_children
+from kgmend.reason.query.tree import Among, Anchor, Follow, Tree, any_of, children, numbers, with_children
+from kgmend.reason.ranking import Floats, queries_at_once
 from kgmend.reason.training.fitting import Fitted
 
 _MAX_MATCHES = 16
+_ASSIGNMENTS_TRIED = 64
 
 
-def answer(tree: Tree, dataset: Dataset, fitted: Fitted, top: int | None) -> pl.DataFrame:
-    """Every known answer, then the `top` likeliest others."""
-    searching = isinstance(fitted.model, Search)
-    known = _known(tree, dataset)
-    batch = _batch(tree if searching else _with_matches_as_anchors(tree, dataset))
-    found = score_entities(fitted.model, batch, Context(adapter=fitted.adaptation))[0].cpu().numpy()
-    scores = np.pad(found, (0, len(dataset.vocabulary.nodes) - len(found)), constant_values=np.nan)
+def answer(
+    queries: Sequence[Sequence[Cut]], dataset: Dataset, fitted: Fitted, top: int | None, explain: bool
+) -> list[pl.DataFrame]:
+    """For each query, every known answer and then the `top` likeliest others."""
+    model = fitted.model
+    if top is not None and top < 0:
+        raise KgmendError(f"top cannot be negative, but it is {top}.")
+    if explain and not isinstance(model, Search):
+        raise KgmendError(f"A {model.name} model cannot explain its answers, since it follows no edges. Train search.")
+    tables, size = [], queries_at_once(len(dataset.vocabulary.nodes))
+    for batch in (queries[start : start + size] for start in range(0, len(queries), size)):
+        trees = [[tree for option in cuts for tree in _likely_trees(option, dataset, fitted)] for cuts in batch]
+        for cuts, options, scores, best in zip(batch, trees, *_best_scores(trees, dataset, fitted), strict=True):
+            known = stated_answers(cuts, dataset.known)
+            rows = _ranked(scores, np.array(list(known), int), top, dataset, searching=isinstance(model, Search))
+            table = dataset.vocabulary.nodes[rows].select(
+                answer=columns.plain(pl.col("term")).fill_null(pl.col("term")),
+                label="label",
+                score=pl.Series(scores[rows], dtype=pl.Float64, nan_to_null=True),
+                known=pl.Series(np.arange(len(rows)) < len(known)),
+            )
+            if explain and isinstance(model, Search):
+                explainer, evidence = Explainer(dataset, model), []
+                for entity in rows.tolist():
+                    stated = entity in known
+                    tree = Cut.grounded(*known[entity]) if stated else options[best[entity]] if scores[entity] else None
+                    evidence.append(list(explainer.derivation(tree, entity, stated)) if tree else [])
+                table = table.with_columns(evidence=pl.Series(evidence, dtype=EVIDENCE))
+            tables.append(table)
+    return tables
+
+
+def _likely_trees(option: Cut, dataset: Dataset, fitted: Fitted) -> list[Tree]:
+    """The trees to score: with fixed variables, one for each of their likeliest values."""
+    if not isinstance(fitted.model, Search):
+        return [_with_matches_as_anchors(option.tree, dataset)]
+    values = []
+    for candidates in option.candidates:
+        scores = score_entities(fitted.model, Batch.of(candidates), Context())[0].cpu().numpy()
+        values.append(np.argsort(-scores, kind="stable")[: round(_ASSIGNMENTS_TRIED ** (1 / len(option.candidates)))])
+    return [option.grounded(row) for row in option.slots(values)]
+
+
+def _best_scores(trees: list[list[Tree]], dataset: Dataset, fitted: Fitted) -> tuple[Floats, Ids]:
+    """For each query and term, the best score among the query's trees, and that tree. Like shapes run together."""
+    scores = np.full((len(trees), len(dataset.vocabulary.nodes)), np.nan, np.float32)
+    best = np.zeros(scores.shape, np.int32)
+    by_shape = defaultdict(list)
+    for query, options in enumerate(trees):
+        for option, tree in enumerate(options):
+            by_shape[shape_of(tree)].append((query, option))
+    size = queries_at_once(scores.shape[1])
+    for shape, members in by_shape.items():
+        for part in (members[start : start + size] for start in range(0, len(members), size)):
+            batch = Batch(shape, np.array([numbers(trees[query][option]) for query, option in part], np.int64))
+            found = score_entities(fitted.model, batch, Context(adapter=fitted.adaptation)).cpu().numpy()
+            for (query, option), row in zip(part, found, strict=True):
+                better = np.flatnonzero(~(scores[query, : len(row)] >= row))
+                scores[query, better], best[query, better] = row[better], option
+    return scores, best
+
+
+def _ranked(scores: Floats, known: Ids, top: int | None, dataset: Dataset, searching: bool) -> Ids:
+    """The entities to list, in order. With `searching`, it also sets the known answers' scores to 1."""
     eligible = scores > (0 if searching else -np.inf)
     if top is None:
         eligible[: dataset.splits.entities] = True
@@ -35,35 +99,24 @@ def answer(tree: Tree, dataset: Dataset, fitted: Fitted, top: int | None) -> pl.
     if top and top < len(predicted):
         predicted = predicted[scores[predicted] >= np.partition(scores[predicted], -top)[-top]]
     known, predicted = (ids[np.lexsort((ids, -scores[ids]))] for ids in (known, predicted))
-    rows = np.concatenate([known, predicted[:top]])
-    return dataset.vocabulary.nodes[rows].select(
-        answer=columns.plain(pl.col("term")).fill_null(pl.col("term")),
-        label="label",
-        score=pl.Series(scores[rows], dtype=pl.Float64, nan_to_null=True),
-        known=pl.Series(np.arange(len(rows)) < len(known)),
-    )
-
-
-def _batch(tree: Tree) -> Batch:
-    return Batch(shape_of(tree), np.array([numbers(tree)]))
-
-
-def _known(tree: Tree, dataset: Dataset) -> Ids:
-    return exact_answers(*_batch(tree), dataset.known).indices
+    return np.concatenate([known, predicted[:top]])
 
 
 def _with_matches_as_anchors(tree: Tree, dataset: Dataset) -> Tree:
     """An embedding model has no vectors for literal values, so start it from the entities that they match."""
-    if dataset.learnable(tree):
-        return tree
-    if not isinstance(tree, Anchor | Follow) or (
-        isinstance(tree, Follow) and tree.relation < dataset.splits.relations and not isinstance(tree.source, Anchor)
-    ):
-        return with_children(tree, [_with_matches_as_anchors(child, dataset) for child in children(tree)])
-    matches = _known(tree, dataset)
+    match tree:
+        case Among((_, *_)):
+            pass
+        case Follow(source, relation) if relation >= dataset.splits.relations or (
+            isinstance(source, Anchor) and not dataset.learnable(source)
+        ):
+            pass
+        case _ if not isinstance(tree, Anchor) or dataset.learnable(tree):
+            return with_children(tree, [_with_matches_as_anchors(child, dataset) for child in children(tree)])
+    matches = exact_answers(*Batch.of(tree), dataset.known).indices
     if not 0 < len(matches) <= _MAX_MATCHES or matches.max() >= dataset.splits.entities:
         raise KgmendError(
-            "An embedding model knows only entities that are linked to others, and can use a literal value only to "
+            "An embedding model knows only entities that are linked to others, and can use values only to "
             f"pick out 1 to {_MAX_MATCHES} of them. The search model has no such limit."
         )
     return any_of([Anchor(entity) for entity in matches.tolist()])

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,26 +15,33 @@ from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import Dataset, load_dataset, split_folder
 from kgmend.reason.examples import read_examples
 from kgmend.reason.models.context import Context
+from kgmend.reason.models.distances import TERMS_WORTH_COMPILING
 from kgmend.reason.models.search import Search
+from kgmend.reason.query.difficulty import derivation_length, missing_edges
 from kgmend.reason.query.edges import Edges, Ids, Splits, with_inverses
 from kgmend.reason.query.sampling import sample_split
 from kgmend.reason.query.sets import QuerySet, renumbered
 from kgmend.reason.query.shapes import NEGATION_TYPES, POSITIVE_TYPES, SHAPES, TEST_TYPES
-from kgmend.reason.ranking import Metrics, link_metrics, measure
+from kgmend.reason.ranking import Ranks, link_ranks, measure
 from kgmend.reason.training.fitting import Fitted
 
-_TERMS_WORTH_COMPILING = 2e10
+_FIGURES = ("mrr", "hits1", "hits3", "hits10", "missing1", "missing2", "missing3", "full", "full_share")
+_COLUMNS = pl.Schema({"type": pl.String(), "queries": pl.Int64()} | dict.fromkeys(_FIGURES, pl.Float64()))
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`table` has a row for each query type, then their means: type, queries, and mrr and hits in percent."""
+    """`table` has a row for each query type, then their means. Its figures are in percent.
+
+    missing1 to missing3 are the MRR of answers that need that many held-out edges (three or more for the last). `full`
+    is that of answers whose every edge is held out, and `full_share` is their share.
+    """
 
     description: str
     table: pl.DataFrame
 
     def __str__(self) -> str:
-        with pl.Config(tbl_rows=-1, float_precision=1):
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=1):
             return f"{self.description}\n{self.table}"
 
 
@@ -42,7 +50,9 @@ class _Test:
     description: str
     sets: list[QuerySet]
     visible: Edges
-    links: tuple[Ids, Edges] | None = None
+    held_out: Ids
+    graphs: tuple[Edges, Edges]
+    """Without the held-out edges, and with them."""
 
 
 def evaluate(
@@ -57,7 +67,13 @@ def evaluate(
     else:
         description = f"The answers in {queries} that the graph does not state."
         visible = dataset.splits.index(dataset.learnable_facts())
-        test = _Test(description, read_examples(queries, dataset, for_training=False), visible)
+        test = _Test(
+            description,
+            read_examples(queries, dataset, for_training=False),
+            visible,
+            dataset.facts[:0],
+            (visible, visible),
+        )
     model = copy(fitted.model)
     if isinstance(model, Search):
         model.know(test.visible)
@@ -68,14 +84,31 @@ def evaluate(
         raise KgmendError(f"{queries or 'The validation split'}: no query has an answer that the model must predict.")
     if compiled is None:
         architecture = model.architecture
-        compiled = sum(map(len, sets)) * architecture.entities * architecture.dimension >= _TERMS_WORTH_COMPILING
-    rows = measure(model, sets, Context(adapter=fitted.adaptation, compiled=compiled), progress)
+        compiled = sum(map(len, sets)) * architecture.entities * architecture.dimension >= TERMS_WORTH_COMPILING
+    ranked = measure(model, sets, Context(adapter=fitted.adaptation, compiled=compiled), progress)
+    rows = [_row(ranks) | _by_difficulty(ranks, q, test) for ranks, q in zip(ranked, sets, strict=True)]
     order = {name: position for position, name in enumerate(SHAPES)}
-    rows = _with_means(sorted(rows, key=lambda row: order.get(row.type, len(order))))
-    if isinstance(model, Search) and test.links:
-        rows.append(link_metrics(model, with_inverses(test.links[0]), test.links[1]))
-    table = pl.DataFrame([asdict(row) for row in rows]).with_columns(pl.col(pl.Float64) * 100)
-    return Evaluation(f"{test.description} Filtered, in percent; ties take their expected rank.", table)
+    table = _with_means(pl.DataFrame(sorted(rows, key=lambda row: order.get(row["type"], len(order))), _COLUMNS))
+    if isinstance(model, Search) and len(test.held_out):
+        links = link_ranks(model, with_inverses(test.held_out), test.graphs[1])
+        table = table.vstack(pl.DataFrame([_row(links)], _COLUMNS))
+    description = f"{test.description} Filtered, in percent; ties take their expected rank."
+    return Evaluation(description, table.with_columns(pl.col(pl.Float64) * 100))
+
+
+def _row(ranks: Ranks) -> dict[str, Any]:
+    hits = {f"hits{within}": ranks.hits(within) for within in (1, 3, 10)}
+    return {"type": ranks.type, "queries": ranks.queries, "mrr": ranks.mrr, **hits}
+
+
+def _by_difficulty(ranks: Ranks, queries: QuerySet, test: _Test) -> dict[str, float | None]:
+    if not len(test.held_out):
+        return {}
+    missing = missing_edges(queries, *test.graphs)
+    full = missing >= derivation_length(queries.shape)
+    groups = {"missing1": missing <= 1, "missing2": missing == 2, "missing3": missing >= 3, "full": full}
+    share = float(ranks.weights @ full)
+    return {name: ranks.mrr_among(chosen) for name, chosen in groups.items()} | {"full_share": share}
 
 
 def _validation(splits: Splits, types: Sequence[str], count: int, progress: Progress) -> _Test:
@@ -87,7 +120,8 @@ def _validation(splits: Splits, types: Sequence[str], count: int, progress: Prog
         "held-out edges, hidden from the model.",
         sample_split(splits, "valid", types, count, 1, progress),
         small,
-        (splits.valid, large),
+        splits.valid,
+        (small, large),
     )
 
 
@@ -114,7 +148,7 @@ def _benchmark(dataset: Dataset, folder: Path, types: Sequence[str], count: int,
         origin, sets = "Queries sampled from the test edges of", sample_split(splits, "test", types, count, 1, progress)
     seen = dataset.learnable_facts()
     description = f"{origin} {folder}; the model sees its own {len(seen):,} edges."
-    return _Test(description, sets, ours.index(seen), (test, large) if len(test) else None)
+    return _Test(description, sets, ours.index(seen), test, (small, large))
 
 
 def _matching(theirs: Dataset, ours: Dataset, folder: Path) -> tuple[Ids, Ids]:
@@ -134,12 +168,13 @@ def _matching(theirs: Dataset, ours: Dataset, folder: Path) -> tuple[Ids, Ids]:
     return found[0], found[1]
 
 
-def _with_means(rows: list[Metrics]) -> list[Metrics]:
+def _with_means(table: pl.DataFrame) -> pl.DataFrame:
     """Types count equally, as in the literature."""
-    groups = {"avg_p": POSITIVE_TYPES, "avg_n": NEGATION_TYPES, "mean": tuple(row.type for row in rows)}
-    means = []
-    for name, types in groups.items():
-        if members := [row for row in rows if row.type in types]:
-            values = np.mean([(row.mrr, row.hits1, row.hits3, row.hits10) for row in members], axis=0).tolist()
-            means.append(Metrics(name, sum(row.queries for row in members), *values))
-    return rows + means
+    groups = {"avg_p": POSITIVE_TYPES, "avg_n": NEGATION_TYPES, "mean": table["type"].to_list()}
+    means = (
+        table.filter(pl.col("type").is_in(types)).select(
+            pl.lit(name).alias("type"), pl.sum("queries"), pl.col(pl.Float64).mean()
+        )
+        for name, types in groups.items()
+    )
+    return pl.concat([table, *means]).filter(pl.col("queries") > 0)

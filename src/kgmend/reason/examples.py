@@ -16,7 +16,7 @@ from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.planner import plan
 from kgmend.reason.query.sets import QuerySet, answer_matrix, sizes
 from kgmend.reason.query.shapes import shape_of
-from kgmend.reason.query.tree import Anything, Tree, contains, numbers
+from kgmend.reason.query.tree import Among, Tree, contains, numbers
 
 
 class _Example(BaseModel):
@@ -35,7 +35,7 @@ def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[Quer
             answers = {_entity(answer, dataset.vocabulary) for answer in example.answers}
             if not answers:
                 raise KgmendError("It lists no answers.")
-            if contains(tree, Anything) or not dataset.learnable(tree) or max(answers) >= width:
+            if contains(tree, Among) or not dataset.learnable(tree) or max(answers) >= width:
                 raise KgmendError("It must start from named entities and use no literal values.")
         except KgmendError as error:
             raise KgmendError(f"{path}, query {position}: {error}") from error

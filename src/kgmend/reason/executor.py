@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
 from kgmend.reason.query.edges import Ids
+from kgmend.reason.query.shapes import shape_of
 from kgmend.reason.query.sites import Placed, Site, place
-from kgmend.reason.query.tree import Anchor, And, Anything, Follow, Not, Or, Tree, alternatives, any_of, numbers
+from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree, alternatives, any_of, numbers
 
 
 class Batch(NamedTuple):
@@ -21,6 +23,10 @@ class Batch(NamedTuple):
 
     shape: Tree
     slots: Ids
+
+    @classmethod
+    def of(cls, query: Tree) -> "Batch":
+        return cls(shape_of(query), np.array([numbers(query)], np.int64))
 
 
 def execute(model: QueryModel, batches: Sequence[Batch], context: Context) -> Tensor:
@@ -43,8 +49,9 @@ def execute(model: QueryModel, batches: Sequence[Batch], context: Context) -> Te
         match first.tree:
             case Anchor():
                 result = model.anchor(_own_column(members, slots), at)
-            case Anything():
-                result = model.anything(sum(counts))
+            case Among():
+                sets = [node.tree.members for _, node in members if isinstance(node.tree, Among)]
+                result = _cat([model.among(entities, count) for entities, count in zip(sets, counts, strict=True)])
             case Follow():
                 result = model.project(inputs[0], _own_column(members, slots), at)
             case And():

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from kgmend.reason.examples import read_examples
 from kgmend.reason.hardware import choose_device
 from kgmend.reason.models.search import Search
 from kgmend.reason.options import TrainingOptions
+from kgmend.reason.query.cycles import Cut, cut
 from kgmend.reason.query.planner import plan
 from kgmend.reason.suggestions import sample_sparql
 from kgmend.reason.training.fitting import Fitted, GivenQueries, fit_model
@@ -34,15 +36,36 @@ class Model:
         if isinstance(fitted.model, Search):
             fitted.model.know(dataset.known)
 
-    def ask(self, query: str, top: int | None = 10) -> pl.DataFrame:
+    def ask(self, query: str, top: int | None = 10, explain: bool = False) -> pl.DataFrame:
         """Answer a SPARQL SELECT of one variable, as the columns answer, label, score and known.
 
-        Every known answer comes first, then the `top` likeliest others; None ranks every entity.
+        Every known answer comes first, then the `top` likeliest others; None ranks every entity. `explain` adds the
+        column evidence, with the edges of each answer's best derivation.
         """
-        if top is not None and top < 0:
-            raise KgmendError(f"top cannot be negative, but it is {top}.")
+        cuts, limit = self._planned(query)
+        return answer([cuts], self.dataset, self.fitted, top, explain)[0][:limit]
+
+    def ask_many(self, queries: Sequence[str], top: int | None = 10, explain: bool = False) -> pl.DataFrame:
+        """As `ask`, in batches. The first column, query, numbers the queries from 1."""
+        if not queries:
+            raise KgmendError("There are no queries.")
+        planned = []
+        for number, query in enumerate(queries, 1):
+            try:
+                planned.append(self._planned(query))
+            except KgmendError as error:
+                raise KgmendError(f"query {number}: {error}") from error
+        tables = answer([cuts for cuts, _ in planned], self.dataset, self.fitted, top, explain)
+        return pl.concat(
+            table[:limit].select(pl.repeat(number, pl.len()).alias("query"), pl.all())
+            for number, (table, (_, limit)) in enumerate(zip(tables, planned, strict=True), 1)
+        )
+
+    def _planned(self, query: str) -> tuple[list[Cut], int | None]:
         select = sparql.parse(query, self.dataset.vocabulary)
-        return answer(plan(select), self.dataset, self.fitted, top)[: select.limit]
+        if isinstance(self.fitted.model, Search):
+            return cut(select), select.limit
+        return [Cut(plan(select))], select.limit
 
     def evaluate(
         self,

@@ -23,15 +23,27 @@ _SCORES_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True)
-class Metrics:
-    """Means over a type's queries of the means over each query's hard answers, from 0 to 1."""
+class Ranks:
+    """The ranks of a query set's hard answers. With these weights every query counts the same."""
 
     type: str
     queries: int
-    mrr: float
-    hits1: float
-    hits3: float
-    hits10: float
+    ranks: Floats
+    weights: Floats
+
+    @property
+    def mrr(self) -> float:
+        return float(self.weights @ (1 / self.ranks))
+
+    def hits(self, within: int) -> float:
+        return float(self.weights @ (self.ranks <= within))
+
+    def mrr_among(self, chosen: NDArray[np.bool_]) -> float | None:
+        return float(np.average(1 / self.ranks[chosen], weights=self.weights[chosen])) if chosen.any() else None
+
+
+def queries_at_once(entities: int) -> int:
+    return int(np.clip(_SCORES_AT_ONCE // entities, 1, 512))
 
 
 def filtered_ranks(scores: Floats, easy: csr_array, hard: csr_array) -> Floats:
@@ -48,17 +60,15 @@ def filtered_ranks(scores: Floats, easy: csr_array, hard: csr_array) -> Floats:
     return ranks
 
 
-def measure(
-    model: QueryModel, sets: Iterable[QuerySet], context: Context, progress: Progress = SILENT
-) -> list[Metrics]:
+def measure(model: QueryModel, sets: Iterable[QuerySet], context: Context, progress: Progress = SILENT) -> list[Ranks]:
     def score(part: QuerySet) -> Tensor:
         return score_entities(model, Batch(part.shape, part.slots), context)
 
-    return [_metrics(queries.name, queries, score, progress) for queries in sets]
+    return [_rank_all(queries.name, queries, score, progress) for queries in sets]
 
 
 @torch.no_grad()
-def link_metrics(model: Search, triples: Ids, true_edges: Edges) -> Metrics:
+def link_ranks(model: Search, triples: Ids, true_edges: Edges) -> Ranks:
     """Ordinary link prediction: each triple is one query for its tail, with the other true tails filtered out."""
 
     def score(part: QuerySet) -> Tensor:
@@ -66,17 +76,15 @@ def link_metrics(model: Search, triples: Ids, true_edges: Edges) -> Metrics:
 
     others = true_edges.tails[true_edges.pairs(triples[:, 0], triples[:, 1])]
     tails = answer_matrix(triples[:, 2:].tolist(), true_edges.entities)
-    return _metrics("link", QuerySet(SHAPES["1p"], triples[:, :2], others, tails), score, SILENT)
+    return _rank_all("link", QuerySet(SHAPES["1p"], triples[:, :2], others, tails), score, SILENT)
 
 
-def _metrics(name: str, queries: QuerySet, score: Callable[[QuerySet], Tensor], progress: Progress) -> Metrics:
-    size = int(np.clip(_SCORES_AT_ONCE // queries.hard.shape[1], 1, 512))
+def _rank_all(name: str, queries: QuerySet, score: Callable[[QuerySet], Tensor], progress: Progress) -> Ranks:
+    size = queries_at_once(queries.hard.shape[1])
     ranks = []
     for start in range(0, len(queries), size):
         progress.update(f"Ranking {name}", start, len(queries))
         part = queries.take(slice(start, start + size))
         ranks.append(filtered_ranks(score(part).cpu().numpy(), part.easy, part.hard))
-    rank, counts = np.concatenate(ranks), sizes(queries.hard)
-    weights = np.repeat(1 / counts, counts) / len(queries)
-    means = [float(weights @ values) for values in (1 / rank, rank <= 1, rank <= 3, rank <= 10)]
-    return Metrics(name, len(queries), *means)
+    counts = sizes(queries.hard)
+    return Ranks(name, len(queries), np.concatenate(ranks), np.repeat(1 / counts, counts) / len(queries))

@@ -4,15 +4,16 @@ import re
 from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
-from pyparsing import ParseBaseException
+from pyparsing import ParseBaseException, ParseResults
 from rdflib import BNode, Literal, URIRef, Variable
 from rdflib.plugins.sparql.parser import parseQuery
 
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import terms
+from kgmend.reason.comparisons import comparison
 from kgmend.reason.data.vocabulary import Vocabulary
 from kgmend.reason.query import pattern
-from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Term, Union
+from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Term, Union, Values
 
 MAX_QUERY_LENGTH = 20_000
 
@@ -24,7 +25,6 @@ _CONSTRUCTS = {
     "OptionalGraphPattern": "OPTIONAL",
     "GraphGraphPattern": "GRAPH",
     "ServiceGraphPattern": "SERVICE",
-    "InlineData": "VALUES",
     "Bind": "BIND",
     "PathNegatedPropertySet": "The path operator !",
 }
@@ -33,9 +33,8 @@ _CLAUSES = {
     "groupby": "GROUP BY",
     "having": "HAVING",
     "orderby": "ORDER BY",
-    "valuesClause": "VALUES",
 }
-_TOKENS = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\n]*|<(?![\s=?$])((?:(?!\s[?$&|])[^<>\n])*)>""")
+_TOKENS = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\n]*|<(?![\s=?$])((?:(?![\s(][?$&|])[^<>\n])*)>""")
 
 
 def parse(text: str, vocabulary: Vocabulary) -> Select:
@@ -59,6 +58,37 @@ def parse(text: str, vocabulary: Vocabulary) -> Select:
         raise KgmendError(f"The query has a syntax error: {error}") from None
 
 
+def split_queries(text: str) -> list[str]:
+    """The queries of a file. Each also gets the prefixes that those before it declare."""
+    queries, start, depth, closed = [], 0, 0, False
+    for mark in re.finditer(
+        r"(?i)[{}]|(?<![\w:?$])(?:PREFIX|BASE|SELECT|ASK|CONSTRUCT|DESCRIBE)(?![\w:])", _masked(text)
+    ):
+        if mark[0] in "{}":
+            depth += 1 if mark[0] == "{" else -1
+            closed = depth <= 0
+        elif closed:
+            queries.append(text[start : mark.start()])
+            start, depth, closed = mark.start(), 0, False
+    queries += [text[start:]] * bool(_masked(text[start:]).strip())
+    declared: dict[str, str] = {}
+    for position, query in enumerate(queries):
+        queries[position] = " ".join([*declared.values(), query])
+        declared |= {found[1]: found[0] for found in re.finditer(r"(?im)^[ \t]*PREFIX\s+(\S*:)\s*<[^<>]*>", query)}
+    return queries
+
+
+def is_finished(text: str) -> bool:
+    """Whether a query that is being typed has closed its braces."""
+    masked = _masked(text)
+    return 0 < masked.count("{") <= masked.count("}")
+
+
+def _masked(text: str) -> str:
+    """The text with its strings, IRIs and comments blanked out."""
+    return _TOKENS.sub(lambda token: " " * len(token[0]), text)
+
+
 def _quoted(token: re.Match[str]) -> str:
     """Percent-encode IRIs, since a table's identifiers may hold characters that the grammar forbids."""
     return token[0] if token[1] is None else f"<{quote(terms.plain(token[0]) if token[1] else '', safe='/:')}>"
@@ -67,7 +97,7 @@ def _quoted(token: re.Match[str]) -> str:
 def _unsupported(construct: str) -> KgmendError:
     return KgmendError(
         f"{construct} is not supported. A query SELECTs one variable, using triple patterns, UNION, "
-        "FILTER NOT EXISTS, MINUS, and paths with /, ^ and |."
+        "FILTER NOT EXISTS, MINUS, VALUES, comparisons, and paths with /, ^ and |."
     )
 
 
@@ -93,6 +123,8 @@ class _Reader:
         if any("expr" in column for column in query.projection or ()):
             raise _unsupported("An expression or aggregate in SELECT")
         group = self.group(query.where)
+        if query.valuesClause:
+            group = (Union((group,)), self.values(query.valuesClause))
         in_scope = sorted(name for name in pattern.mentioned(*group, in_conditions=False) if name.startswith("?"))
         selected = [column.var.n3() for column in query.projection] if query.projection else in_scope
         if len(selected) != 1:
@@ -118,17 +150,29 @@ class _Reader:
             case "MinusGraphPattern":
                 return [Condition("MINUS", self.group(node.graph))]
             case "Filter":
-                return [self.condition(node.expr, negated=False)]
+                part = self.condition(node.expr, False) or comparison(node.expr, self.vocabulary, self.constant)
+                if not part:
+                    raise _unsupported("A FILTER that neither tests EXISTS nor compares one variable with constants")
+                return [part]
+            case "InlineData":
+                return [self.values(node)]
         raise _unsupported(_CONSTRUCTS.get(node.name, node.name))
 
-    def condition(self, node: Any, negated: bool) -> Condition:
+    def values(self, node: Any) -> Values:
+        cells = [cell for row in node.value or () for cell in (row if isinstance(row, ParseResults) else [row])]
+        if len(node.var or ()) != 1 or any(type(cell) is str for cell in cells):
+            raise _unsupported("VALUES with several variables or with UNDEF")
+        entities = {self.vocabulary.entity(self.constant(cell)) for cell in cells}
+        return Values(node.var[0].n3(), tuple(sorted(entities)), binds=True)
+
+    def condition(self, node: Any, negated: bool) -> Condition | None:
         name = getattr(node, "name", "")
         if name in ("Builtin_EXISTS", "Builtin_NOTEXISTS"):
             holds = (name == "Builtin_EXISTS") != negated
             return Condition("FILTER EXISTS" if holds else "FILTER NOT EXISTS", self.group(node.graph))
         if name == "UnaryNot" or (name.endswith("Expression") and list(node) == ["expr"]):
             return self.condition(node.expr, negated != (name == "UnaryNot"))
-        raise _unsupported("A FILTER other than EXISTS or NOT EXISTS")
+        return None
 
     def path(self, node: Any) -> Path:
         if isinstance(node, Variable):
@@ -148,14 +192,15 @@ class _Reader:
         raise _unsupported(_CONSTRUCTS.get(node.name, node.name))
 
     def term(self, node: Any) -> Term:
-        if isinstance(node, Variable | BNode):
-            return node.n3()
+        return node.n3() if isinstance(node, Variable | BNode) else self.vocabulary.entity(self.constant(node))
+
+    def constant(self, node: Any) -> str:
         if isinstance(node, Literal):
-            return self.vocabulary.entity(terms.literal(str(node), str(node.datatype)))
+            return terms.literal(str(node), str(node.datatype))
         if getattr(node, "name", "") == "literal":
             datatype = self.iri(node.datatype) if "datatype" in node else None
-            return self.vocabulary.entity(terms.literal(str(node.string), datatype, node.lang))
-        return self.vocabulary.entity(terms.iri(self.iri(node)))
+            return terms.literal(str(node.string), datatype, node.lang)
+        return terms.iri(self.iri(node))
 
     def iri(self, node: Any) -> str:
         if isinstance(node, URIRef):

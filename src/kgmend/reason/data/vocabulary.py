@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
+import pyoxigraph
 
 from kgmend.errors import KgmendError, suggest
 from kgmend.graph import terms
@@ -25,13 +26,14 @@ class Vocabulary:
         return term in self._entities
 
     def entity(self, term: str) -> int:
+        """`term` may also be a label between angle brackets."""
         if term not in self._entities:
-            raise self._unknown("value" if terms.is_literal(term) else "entity", term, self.nodes)
+            term = self._by_label("value" if terms.is_literal(term) else "entity", term, self.nodes)
         return self._entities[term]
 
     def relation(self, term: str) -> int:
         if term not in self._relations:
-            raise self._unknown("relation", term, self.predicates)
+            term = self._by_label("relation", term, self.predicates)
         return self._relations[term]
 
     def encode(self, triples: pl.DataFrame) -> Ids:
@@ -54,6 +56,28 @@ class Vocabulary:
     @cached_property
     def _relations(self) -> dict[str, int]:
         return {term: 2 * number for number, term in enumerate(self.predicates["term"].to_list())}
+
+    @cached_property
+    def store(self) -> pyoxigraph.Store:
+        """`<node:N> <node:is> VALUE` for each entity N. The value is its literal, or else `<node:N>` again."""
+        node = pl.format("<node:{}>", pl.int_range(pl.len()))
+        value = pl.when(pl.col("term").str.starts_with('"')).then("term").otherwise(node)
+        store = pyoxigraph.Store()
+        text = self.nodes.select(pl.format("{} <node:is> {} .", node, value).str.join("\n")).item()
+        store.load(text, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
+        return store
+
+    def _by_label(self, kind: str, term: str, table: pl.DataFrame) -> str:
+        named, label = table.filter(~pl.col("term").str.starts_with('"')), terms.plain(term)
+        matches = named.filter(pl.col("label") == label)["term"]
+        if matches.is_empty():
+            matches = named.filter(pl.col("label").str.to_lowercase() == label.lower())["term"]
+        if matches.is_empty() or not terms.is_iri(term):
+            raise self._unknown(kind, term, table)
+        if len(matches) > 1:
+            listed = ", ".join(map(self.short, matches[:10])) + ", …" * (len(matches) > 10)
+            raise KgmendError(f'"{label}" is the label of {len(matches):,} terms. Name one of them: {listed}')
+        return matches[0]
 
     def _unknown(self, kind: str, term: str, table: pl.DataFrame) -> KgmendError:
         """Compare local names and labels: a shared namespace would make every term look near."""

@@ -69,9 +69,10 @@ class QueryModel(nn.Module, ABC):
             "Train search, logice, fuzzqe, cone or betae for such queries."
         )
 
-    def anything(self, count: int) -> Tensor:
+    def among(self, members: tuple[int, ...], count: int) -> Tensor:
         raise KgmendError(
-            f"A {self.name} model needs every variable tied to a named entity. The search model does not."
+            f"A {self.name} model needs every variable tied to a named entity, and cannot compare values. "
+            "The search model can answer this query."
         )
 
 

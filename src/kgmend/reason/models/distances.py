@@ -11,6 +11,8 @@ from kgmend.reason.models.context import Context
 
 Formula = Callable[..., Tensor]
 
+# Compiling takes up to half a minute, which this many terms repay.
+TERMS_WORTH_COMPILING = 2e10
 # Sizes at which the operands stay in a core's cache.
 _BLOCK_TERMS = 1 << 19
 _BLOCK_CANDIDATES = 128

@@ -36,8 +36,9 @@ class Search(QueryModel):
     def anchor(self, entities: Tensor, at: Context) -> Tensor:
         return torch.zeros(len(entities), self._edges.entities, device=self.device).scatter_(1, entities[:, None], 1)
 
-    def anything(self, count: int) -> Tensor:
-        return torch.ones(count, self._edges.entities, device=self.device)
+    def among(self, members: tuple[int, ...], count: int) -> Tensor:
+        nobody = torch.zeros(count, self._edges.entities, device=self.device)
+        return nobody.index_fill_(1, self._tensor(np.array(members, np.int64)), 1)
 
     def project(self, states: Tensor, relations: Tensor, at: Context) -> Tensor:
         result = torch.zeros_like(states)
@@ -58,11 +59,30 @@ class Search(QueryModel):
     def rank(self, states: Tensor, at: Context) -> Tensor:
         return states
 
-    def _follow_predicted(self, states: Tensor, relations: Tensor, result: Tensor) -> None:
+    @torch.no_grad()
+    def best_step(self, state: Tensor, relation: int, tail: int) -> tuple[int, float]:
+        """The head by which projecting `state` gives `tail` its score, and the probability of that edge."""
+        heads = self._tensor(self._edges.tails_of(self._edges.pairs(np.array([tail]), np.array([relation ^ 1])))[1])
+        probabilities = state.new_ones(len(heads))
+        if tail < self.architecture.entities:
+            relations = self._tensor(np.array([relation]))
+            beam = self._beam(state[None], relations)[2]
+            if len(beam):
+                predicted = self._probabilities(beam, relations.expand(len(beam)))[:, tail]
+                heads, probabilities = torch.cat([heads, beam]), torch.cat([probabilities, predicted])
+        best = (state[heads] * probabilities).argmax()
+        return int(heads[best]), float(probabilities[best])
+
+    def _beam(self, states: Tensor, relations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The heads whose edges are predicted: each one's query, its truth, and the entity."""
         learned = self.architecture.entities
         truths, beam = states[:, :learned].topk(min(BEAM, learned), dim=1)
         live = (truths > 0) & (relations < self.architecture.relations)[:, None]
-        queries, truths, heads = live.nonzero()[:, 0], truths[live], beam[live]
+        return live.nonzero()[:, 0], truths[live], beam[live]
+
+    def _follow_predicted(self, states: Tensor, relations: Tensor, result: Tensor) -> None:
+        learned = self.architecture.entities
+        queries, truths, heads = self._beam(states, relations)
         size = max(1, _SCORES_AT_ONCE // learned)
         for start in range(0, len(queries), size):
             rows = slice(start, start + size)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgmend.reason.query.edges import Edges, Ids
-from kgmend.reason.query.tree import Anchor, And, Anything, Follow, Not, Or, Tree
+from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree
 
 
 def exact_answers(shape: Tree, slots: Ids, edges: Edges) -> csr_array:
@@ -23,24 +23,29 @@ def exact_answers(shape: Tree, slots: Ids, edges: Edges) -> csr_array:
         match tree:
             case Anchor(column):
                 return _rows(slots[:, column], np.arange(count + 1), edges.entities), False
-            case Anything():
-                return csr_array((count, edges.entities), dtype=bool), True
+            case Among(members):
+                columns = np.tile(np.array(members, np.int32), count)
+                return _rows(columns, np.arange(count + 1) * len(members), edges.entities), False
             case Not(source):
-                members, complemented = solve(source)
-                return members, not complemented
+                found, complemented = solve(source)
+                return found, not complemented
             case Follow(Anchor(anchor), column):
                 return edges.tails[edges.pairs(slots[:, anchor], slots[:, column])], False
             case Follow(source, column):
-                heads = listed(source)
-                pairs = edges.pairs(heads.indices, np.repeat(slots[:, column], np.diff(heads.indptr)))
-                return _rows(pairs, heads.indptr, edges.tails.shape[0]) @ edges.tails, False
+                return follow(listed(source), slots[:, column], edges), False
             case And(branches):
                 return _intersect([solve(branch) for branch in branches])
             case Or(branches):
-                members, complemented = _intersect([solve(Not(branch)) for branch in branches])
-                return members, not complemented
+                found, complemented = _intersect([solve(Not(branch)) for branch in branches])
+                return found, not complemented
 
     return listed(shape)
+
+
+def follow(heads: csr_array, relations: Ids, edges: Edges) -> csr_array:
+    """The tails of each row's heads under that row's relation."""
+    pairs = edges.pairs(heads.indices, np.repeat(relations, np.diff(heads.indptr)))
+    return _rows(pairs, heads.indptr, edges.tails.shape[0]) @ edges.tails
 
 
 def _intersect(sets: list[tuple[csr_array, bool]]) -> tuple[csr_array, bool]:

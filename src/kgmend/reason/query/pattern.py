@@ -41,7 +41,17 @@ class Condition:
     group: "Group"
 
 
-Part = Atom | Union | Condition
+@dataclass(frozen=True)
+class Values:
+    """A variable is among `entities` or, if complemented, is not. VALUES binds the variable; a FILTER does not."""
+
+    variable: str
+    entities: tuple[int, ...]
+    binds: bool
+    complemented: bool = False
+
+
+Part = Atom | Union | Condition | Values
 Group = tuple[Part, ...]
 
 
@@ -71,11 +81,25 @@ def mentioned(*parts: Part, in_conditions: bool = True) -> set[str]:
                 found |= mentioned(*(inner for branch in branches for inner in branch), in_conditions=in_conditions)
             case Condition(_, group) if in_conditions:
                 found |= mentioned(*group)
+            case Values(variable, _, binds) if binds or in_conditions:
+                found.add(variable)
     return found
 
 
+def substituted(part: Part, anchors: dict[str, int]) -> Part:
+    match part:
+        case Atom(subject, path, target):
+            subject, target = (anchors.get(end, end) if isinstance(end, str) else end for end in (subject, target))
+            return Atom(subject, path, target)
+        case Union(branches):
+            return Union(tuple(tuple(substituted(inner, anchors) for inner in branch) for branch in branches))
+        case Condition(keyword, group):
+            return Condition(keyword, tuple(substituted(inner, anchors) for inner in group))
+    return part
+
+
 def always_bound(*parts: Part) -> set[str]:
-    found = mentioned(*(part for part in parts if isinstance(part, Atom)))
+    found = mentioned(*(part for part in parts if not isinstance(part, Union)), in_conditions=False)
     for union in (part for part in parts if isinstance(part, Union)):
         found |= set.intersection(*(always_bound(*branch) for branch in union.branches))
     return found

@@ -4,10 +4,18 @@ from itertools import islice
 
 from kgmend.errors import KgmendError
 from kgmend.reason.query import pattern
-from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Union
-from kgmend.reason.query.tree import Anchor, Anything, Follow, Not, Tree, all_of, any_of, nodes
+from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Union, Values
+from kgmend.reason.query.tree import ANYTHING, Among, Anchor, Follow, Not, Tree, all_of, any_of, nodes
 
 MAX_OPERATORS = 200
+
+
+class NotATree(KgmendError):
+    def __init__(self, variables: set[str]) -> None:
+        super().__init__(
+            f"The query has a cycle through {' and '.join(sorted(variables))}. Only a search model can answer such "
+            "a query, and only if the cycle is not inside a FILTER or MINUS group."
+        )
 
 
 def plan(query: Select) -> Tree:
@@ -29,43 +37,49 @@ def _solve(group: Group, root: str, outside: set[str], given: dict[str, Tree]) -
 
     def values(variable: str) -> Tree:
         if variable in reached:
-            raise _cycle(variable)
+            raise NotATree({variable})
         reached.add(variable)
         own = {index: ends.pop(index) - {variable} for index in list(ends) if variable in ends[index]}
         limits = [
             _limit(group[index], variable, visible[index], {other: values(other) for other in others})
             for index, others in own.items()
         ]
-        return _bounded(all_of([given.get(variable, Anything()), *limits]))
+        return _bounded(all_of([given.get(variable, ANYTHING), *limits]))
 
     tree = values(root)
-    if ends or not reached >= given.keys():
+    if not reached >= given.keys():
+        raise NotATree({root, *given})
+    if ends:
         raise KgmendError(f"A part of the query is not connected to {root} by shared variables. Join it or remove it.")
     return tree
 
 
+def shared_variables(group: Group, index: int, visible: set[str]) -> set[str]:
+    """The variables that a part shares with the rest. Refuses a filter whose meaning turns on an unbound one."""
+    part = group[index]
+    shared = pattern.mentioned(part) & visible if isinstance(part, Union | Condition) else pattern.mentioned(part)
+    names = " and ".join(sorted(shared))
+    if isinstance(part, Values) and not shared <= pattern.always_bound(*group):
+        raise KgmendError(f"FILTER needs {names} in a triple pattern beside it.")
+    if isinstance(part, Condition):
+        if not shared:
+            raise KgmendError(f"{part.keyword} must share a variable with the rest of the query.")
+        around, place = (group[:index], "before") if part.keyword == "MINUS" else (group, "beside")
+        if not shared <= pattern.always_bound(*part.group) & pattern.always_bound(*around):
+            raise KgmendError(f"{part.keyword} needs {names} in a triple pattern inside it and in one {place} it.")
+    return shared
+
+
 def _ends(group: Group, index: int, visible: set[str]) -> set[str]:
     """The variables by which a part hangs in the tree."""
-    part = group[index]
-    if isinstance(part, Atom):
-        if isinstance(part.subject, str) and part.subject == part.object:
-            raise _cycle(part.subject)
-        return pattern.mentioned(part)
-    shared = pattern.mentioned(part) & visible
-    names = " and ".join(sorted(shared)) or "no variable"
-    if isinstance(part, Union):
-        if len(shared) > 2 or not shared <= pattern.always_bound(part):
-            raise KgmendError(
-                f"A UNION or nested group shares {names} with the rest of the query. It may share one or two "
-                "variables, and each branch must have them in a triple pattern."
-            )
-    elif len(shared) != 1:
-        raise KgmendError(f"{part.keyword} must share exactly one variable with the rest of the query, not {names}.")
-    elif not shared <= pattern.always_bound(*part.group) & pattern.always_bound(
-        *(group[:index] if part.keyword == "MINUS" else group)
-    ):
-        place = "before it" if part.keyword == "MINUS" else "beside it"
-        raise KgmendError(f"{part.keyword} needs {names} in a triple pattern inside it and in one {place}.")
+    part, shared = group[index], shared_variables(group, index, visible)
+    match part:
+        case Atom(str(subject), _, target) if subject == target:
+            raise NotATree(shared)
+        case Union() if len(shared) > 2 or not shared <= pattern.always_bound(part):
+            raise NotATree(shared)
+        case Condition() if len(shared) > 1:
+            raise NotATree(shared)
     return shared
 
 
@@ -80,6 +94,9 @@ def _limit(part: Part, variable: str, visible: set[str], far_end: dict[str, Tree
         case Condition(keyword, group):
             tree = _solve(group, variable, visible, {})
             return tree if keyword == "FILTER EXISTS" else Not(tree)
+        case Values(_, entities, _, complemented):
+            listed = Anchor(entities[0]) if len(entities) == 1 else Among(entities)
+            return Not(listed) if complemented else listed
 
 
 def _along(path: Path, source: Tree) -> Tree:
@@ -97,10 +114,3 @@ def _bounded(tree: Tree) -> Tree:
     if next(islice(nodes(tree), MAX_OPERATORS, None), None):
         raise KgmendError(f"The query is too large: its tree has more than {MAX_OPERATORS} operators.")
     return tree
-
-
-def _cycle(variable: str) -> KgmendError:
-    return KgmendError(
-        f"The query has a cycle through {variable}: its patterns lead from that variable back to it. "
-        "Only tree-shaped queries are supported."
-    )

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from kgmend.reason.query.shapes import type_name
-from kgmend.reason.query.tree import Anchor, And, Anything, Follow, Not, Or, Tree, children
+from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree, children
 
 OPERATORS = {
     Anchor: "entity",
-    Anything: "anything",
+    Among: "set",
     Follow: "projection",
     And: "intersection",
     Or: "union",

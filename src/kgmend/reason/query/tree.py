@@ -18,8 +18,10 @@ class Anchor:
 
 
 @dataclass(frozen=True)
-class Anything:
-    """A variable that nothing constrains."""
+class Among:
+    """A fixed set of entities, the same for every query of a shape."""
+
+    members: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Not:
     source: "Tree"
 
 
-Tree = Anchor | Anything | Follow | And | Or | Not
+Tree = Anchor | Among | Follow | And | Or | Not
+ANYTHING = Not(Among(()))
 
 
 def children(tree: Tree) -> tuple[Tree, ...]:
@@ -100,8 +103,8 @@ def renumber(tree: Tree, new: Iterator[int]) -> Tree:
 
 def all_of(branches: Sequence[Tree]) -> Tree:
     """An intersection with no nested intersection, no repeated branch and no branch that says nothing."""
-    parts = _flat([branch for branch in branches if branch != Anything()], And)
-    return And(parts) if len(parts) > 1 else parts[0] if parts else Anything()
+    parts = _flat([branch for branch in branches if branch != ANYTHING], And)
+    return And(parts) if len(parts) > 1 else parts[0] if parts else ANYTHING
 
 
 def any_of(branches: Sequence[Tree]) -> Tree:

@@ -87,7 +87,7 @@ class EmbeddingTrainee:
         if not self.validation:
             return None
         context = Context(adapter=self.adaptation(), compiled=self.regime.compiled)
-        return fmean(metrics.mrr for metrics in measure(self.model, self.validation, context))
+        return fmean(ranks.mrr for ranks in measure(self.model, self.validation, context))
 
     def adaptation(self) -> Adaptation | None:
         """The copies that the present weights answer with."""

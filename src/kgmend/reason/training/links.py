@@ -15,7 +15,7 @@ from torch import Tensor
 from kgmend.reason.models.complex import as_complex, as_real
 from kgmend.reason.models.search import Search
 from kgmend.reason.query.edges import Ids, Splits, spans, with_inverses
-from kgmend.reason.ranking import link_metrics
+from kgmend.reason.ranking import link_ranks
 from kgmend.reason.training.budget import drops_passed
 from kgmend.reason.training.streams import Shuffled
 
@@ -101,7 +101,7 @@ class LinkTrainee:
         return loss
 
     def validate(self) -> float | None:
-        return link_metrics(self.model, self._validation, self._filter).mrr if len(self._validation) else None
+        return link_ranks(self.model, self._validation, self._filter).mrr if len(self._validation) else None
 
     def _draw(self, step: int) -> tuple[Ids, Ids, Ids, Ids]:
         """Each bundle's pair and size, and each triple's bundle and tail. A bundle has every n-th tail of a pair."""

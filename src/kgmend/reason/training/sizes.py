@@ -10,6 +10,7 @@ from kgmend.reason.hardware import choose_precision
 from kgmend.reason.meta.categories import Categorisation
 from kgmend.reason.meta.objective import MetaLearning
 from kgmend.reason.models.base import Architecture, EmbeddingModel
+from kgmend.reason.models.distances import TERMS_WORTH_COMPILING
 from kgmend.reason.options import TrainingOptions
 from kgmend.reason.query.edges import Splits
 from kgmend.reason.training.budget import DEFAULT_MINUTES
@@ -17,8 +18,6 @@ from kgmend.reason.training.embedding import Regime
 from kgmend.reason.training.links import LinkRegime
 
 _SMALL_DIMENSION = 32
-# Compiling takes up to half a minute, which this many distance terms repay.
-_TERMS_WORTH_COMPILING = 2e10
 
 
 def link_sizes(splits: Splits, options: TrainingOptions, device: torch.device) -> tuple[Architecture, LinkRegime]:
@@ -65,7 +64,7 @@ def embedding_sizes(
     batch = options.batch or (512 if published or len(splits.train) > 50_000 else 256)
     negatives = options.negatives or (128 if published else 32)
     if options.steps:
-        compiled = options.steps * batch * negatives * dimension >= _TERMS_WORTH_COMPILING
+        compiled = options.steps * batch * negatives * dimension >= TERMS_WORTH_COMPILING
     else:
         compiled = splits.entities >= 1000 and (options.minutes or DEFAULT_MINUTES) >= 3
     regime = Regime(

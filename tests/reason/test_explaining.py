@@ -1,0 +1,70 @@
+from math import prod
+
+import pytest
+from reason.toys import club_triples, write_table
+
+import kgmend
+from kgmend.reason.sparql import is_finished, split_queries
+
+ROWS = [row for row in club_triples() if row != ("p0", "member", "club0")]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return kgmend.train(write_table(tmp_path_factory.mktemp("graph") / "clubs.tsv", ROWS), steps=200)
+
+
+def triple(edge):
+    return edge["subject"], edge["predicate"], edge["object"]
+
+
+@pytest.mark.parametrize("pattern", ["?x <member>/<in> <town0>", "<p6> <knows> ?x . ?x <member> [ <in> <town0> ]"])
+def test_a_derivation_multiplies_out_to_the_score_and_marks_stated_edges(model, pattern):
+    answers = model.ask(f"SELECT ?x {{ {pattern} }}", top=5, explain=True)
+    assert answers["known"].n_unique() == 2
+    for row in answers.to_dicts():
+        assert prod(edge["probability"] for edge in row["evidence"]) == pytest.approx(row["score"], rel=1e-3)
+        assert all(edge["known"] == (triple(edge) in ROWS) for edge in row["evidence"])
+        assert any(row["label"] in triple(edge) for edge in row["evidence"])
+
+
+def test_a_predicted_edge_comes_with_a_stated_path_and_its_record(model):
+    (edge,) = model.ask("SELECT ?x { <p0> <member> ?x }", top=1, explain=True)["evidence"][0]
+    assert triple(edge) == ("p0", "member", "club0")
+    rule = edge["because"][0]
+    assert [step["predicate"] for step in rule["path"]] == ["knows", "member"]
+    assert all(triple(step) in ROWS for step in rule["path"])
+    assert rule["confirmed"] == rule["seen"] == 59
+
+
+def test_a_cyclic_query_gets_predictions_with_their_derivations(model):
+    pattern = "?x <member> ?club . ?friend <member> ?club . ?friend <knows> ?x . ?club <in> <town0>"
+    answers = model.ask(f"SELECT ?x {{ {pattern} }}", top=1, explain=True)
+    assert (answers["known"].sum(), answers["answer"][-1]) == (19, "p0")
+    assert [triple(edge) for edge in answers["evidence"][-1] if not edge["known"]] == [("p0", "member", "club0")]
+    assert all(len(edges) == 4 and all(triple(e) in ROWS for e in edges) for edges in answers["evidence"][:-1])
+
+
+def test_a_negated_branch_shows_what_would_rule_the_answer_out(model):
+    answers = model.ask("SELECT ?x { <p0> <knows> ?x MINUS { ?x <member> <club1> } }", top=1, explain=True)
+    assert [edge["negated"] for edge in answers["evidence"][0]] == [False]
+    assert [edge["negated"] for edge in answers["evidence"][-1]] == [False, True]
+
+
+def test_a_file_of_queries_gives_the_answers_of_each(model):
+    text = """# Two { queries
+    PREFIX c: <club>
+    SELECT ?x { ?x <member> c:1 } LIMIT 3
+
+    select ?select {
+      { ?select <in> <town0> } UNION { ?select <in> <town1> }
+    } SELECT ?x { ?x <member> c:2 }"""
+    queries = split_queries(text)
+    assert len(queries) == 3
+    assert all(map(is_finished, queries))
+    assert not is_finished("SELECT ?x { ?x <p> '}'")
+    together = model.ask_many(queries, top=2)
+    for number, query in enumerate(queries, 1):
+        assert together.filter(query=number)["answer"].equals(model.ask(query, top=2)["answer"])
+    with pytest.raises(kgmend.KgmendError, match="query 2: "):
+        model.ask_many([queries[0], "SELECT"])
