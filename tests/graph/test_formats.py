@@ -124,6 +124,8 @@ def test_sources_share_no_blank_node():
     "text",
     [
         "007\tlives in\tNew York\nNA\tr\t/m/1\n",
+        "# Exported today\n007\tlives in\tNew York\nNA\tr\t/m/1\n",
+        "weight,head,relation,tail\n,007,lives in,New York\n2,NA,r,/m/1\n",
         "\ufeffhead,relation,tail\r\n007,lives in,New York\r\n\r\nNA,r,/m/1",
         'My edges;;\n;;\nSource;Target;Type\n 007 ;"New York";lives in\nNA;/m/1;r\n',
     ],

@@ -1,9 +1,9 @@
 """Limits on which triples a step acts on."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kgmend.enrich.notation import Iri, Setting, Several, Value, Words, listing
 from kgmend.graph import columns, terms
@@ -22,10 +22,19 @@ class Condition(Setting):
     subject: Several[Iri] = ()
     predicate: Several[Iri] = ()
     value: Several[Value] = ()
+    not_value: Several[Value] = ()
+    value_in: Several[Iri] = ()
+    """The value is an IRI that starts with one of these."""
     language: Several[str] = ()
     """The value is a literal in one of these languages; the empty string stands for none."""
     not_language: Several[str] = ()
     """The value has a language tag, and it is none of these."""
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not any(dict(self).values()):
+            raise ValueError("a condition needs at least one part")
+        return self
 
     def holds(self) -> pl.Expr:
         """Whether each row of a frame meets the condition."""
@@ -38,18 +47,24 @@ class Condition(Setting):
         for column, allowed in ((SUBJECT, self.subject), (PREDICATE, self.predicate), (OBJECT, self.value)):
             if allowed:
                 tests.append(column.is_in(allowed))
+        if self.not_value:
+            tests.append(~OBJECT.is_in(self.not_value))
+        if self.value_in:
+            tests.append(pl.any_horizontal(OBJECT.str.starts_with(start[:-1]) for start in self.value_in))
         if self.language:
             tests.append(columns.is_literal(OBJECT) & tag.fill_null("").is_in([t.lower() for t in self.language]))
         if self.not_language:
             tests.append((~tag.is_in([t.lower() for t in self.not_language])).fill_null(False))
-        return pl.all_horizontal(tests) if tests else pl.lit(True)
+        return pl.all_horizontal(tests)
 
     def reads(self) -> set[str]:
         """The predicates that it looks up on the subject."""
         return {*self.has, *self.having, *([terms.TYPE] if self.classes else [])}
 
     def cost(self) -> float:
-        about_rows = len(self.predicate) + len(self.value) + len(self.language) + len(self.not_language)
+        about_rows = len(
+            self.predicate + self.value + self.not_value + self.value_in + self.language + self.not_language
+        )
         return 0.5 + 0.1 * (len(self.classes) + about_rows) + 0.6 * len(self.has) + 0.5 * len(self.having)
 
     def describe(self, say: Words) -> str:
@@ -60,6 +75,8 @@ class Condition(Setting):
             f"the subject is {say.all(self.subject, 'or')}": self.subject,
             f"the predicate is {say.all(self.predicate, 'or')}": self.predicate,
             f"the value is {say.all(self.value, 'or')}": self.value,
+            f"the value is other than {say.all(self.not_value, 'or')}": self.not_value,
+            f"the value is in {listing(self.value_in, 'or')}": self.value_in,
             f"the language is {listing((tag or 'not given' for tag in self.language), 'or')}": self.language,
             f"the language is other than {listing(self.not_language, 'or')}": self.not_language,
         }

@@ -22,6 +22,8 @@ class Input(Setting):
     """An RDF document to download."""
     turtle: str | None = None
     """The data itself."""
+    unused: bool = False
+    """The source is accepted as an argument, but no step reads it."""
 
     @model_validator(mode="after")
     def _has_one_location(self) -> Self:

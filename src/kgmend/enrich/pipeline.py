@@ -64,6 +64,7 @@ class Pipeline:
             if port not in ports:
                 raise KgmendError(f'{reader}: no source or step is called "{port}".{did_you_mean(port, ports)}')
         used = {node_of(port) for _, port in readers} | {node_of(out.port) for out in self.outputs.values()}
+        used |= {name for name, source in self.sources.items() if source.unused}
         self.ordered()
         for name in names:
             if name not in used:
@@ -107,6 +108,7 @@ class Pipeline:
             inputs = "" if step.inputs == (previous,) else f" (from {listing(step.inputs)})"
             lines.append(f"{number}. {step.name}{inputs}: {step.operator.explain(say)}.")
             previous = step.name
+        lines += [f"The source {name} is dropped." for name, source in self.sources.items() if source.unused]
         return "\n".join(lines) or "No steps: the data is copied as it is."
 
     def __str__(self) -> str:

@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from kgmend.enrich.context import Context
-from kgmend.enrich.ends import Input, read_source
+from kgmend.enrich.ends import read_source
 from kgmend.enrich.notation import listing
 from kgmend.enrich.pipeline import Pipeline, Step
 from kgmend.enrich.references import References
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import Graph, Source, blanks
-from kgmend.graph.columns import QUAD, Triple, triples_of
+from kgmend.graph.columns import QUAD, Triple, first_occurrences, triples_of
 from kgmend.progress import SILENT, Progress
 
 _SAMPLES = 3
@@ -65,11 +65,9 @@ class _Table:
         return self.frame.hash_rows()
 
     def distinct(self) -> "_Table":
-        if self.hashes.n_unique() == self.frame.height:
+        kept = first_occurrences(self.frame, self.hashes)
+        if kept is None:
             return self
-        suspect = self.hashes.is_duplicated()
-        repeats = self.frame.with_row_index("row").filter(suspect).filter(~pl.struct(QUAD).is_first_distinct())["row"]
-        kept = pl.repeat(True, self.frame.height, eager=True).scatter(repeats, False)
         table = _Table(self.frame.filter(kept))
         table.hashes = self.hashes.filter(kept)
         return table
@@ -93,7 +91,9 @@ def bind_sources(
     order = [saved[str(file)] for file in files] if set(files) == saved.keys() and len(saved) == len(free) else free
     bound |= dict(zip(order, given, strict=False))
     for name, default in pipeline.sources.items():
-        if bound.setdefault(name, default) is default and default == Input():
+        if bound.setdefault(name, default) is default and not (
+            default.path or default.endpoint or default.url or default.turtle is not None
+        ):
             raise KgmendError(f'the pipeline does not say where its source "{name}" is. Give it as an argument.')
     return {name: bound[name] for name in pipeline.sources}
 

@@ -26,12 +26,23 @@ def triples_of(frame: pl.DataFrame) -> list[Triple]:
     return list(zip(*(frame.get_column(name).to_list() for name in TRIPLE), strict=True))
 
 
+def first_occurrences(frame: pl.DataFrame, hashes: pl.Series) -> pl.Series | None:
+    """Which rows equal no earlier one; None if all do. `hashes` are the rows' hashes."""
+    # Most graphs repeat nothing, and counting hashes shows that several times faster than comparing strings.
+    if hashes.n_unique() == frame.height:
+        return None
+    row = pl.col("row")
+    firsts = hashes.to_frame("hash").with_row_index("row").select(row, first=row.min().over("hash"))
+    repeats = firsts.filter(row != pl.col("first"))
+    if frame[repeats["row"]].equals(frame[repeats["first"]]):
+        return firsts["row"] == firsts["first"]
+    return frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()  # Two hashes collided.
+
+
 def distinct(frame: pl.DataFrame) -> pl.DataFrame:
     """The first of each set of equal rows, in order."""
-    # Most graphs repeat nothing, and counting hashes shows that several times faster than comparing strings.
-    if frame.hash_rows().n_unique() == frame.height:
-        return frame
-    return frame.unique(keep="first", maintain_order=True)
+    kept = first_occurrences(frame, frame.hash_rows())
+    return frame if kept is None else frame.filter(kept)
 
 
 def is_iri(term: pl.Expr) -> pl.Expr:

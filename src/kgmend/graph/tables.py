@@ -25,13 +25,10 @@ _TERM = rf"^(?:{_IRI}|{_LITERAL}|_:\w(?:[\w.-]*[\w-])?|<<\( .* \)>>)$"
 def heading_order(cells: list[str]) -> list[int] | None:
     """The positions of subject, predicate and object, if these cells are a header."""
     names = [re.sub(r"[\s_?:-]", "", cell.lower()) for cell in cells]
-    order = [
-        position
-        for pattern in _HEADINGS.values()
-        for position, name in enumerate(names)
-        if re.fullmatch(f"({pattern})(id|name|entity|label|type)?", name)
-    ]
-    return order if sorted(order) == [0, 1, 2] else None
+    patterns = [f"({pattern})(id|name|entity|label|type)?" for pattern in _HEADINGS.values()]
+    places = [[position for position, name in enumerate(names) if re.fullmatch(pattern, name)] for pattern in patterns]
+    order = [position for own in places for position in own]
+    return order if len(order) == len(set(order)) == 3 and all(len(own) == 1 for own in places) else None
 
 
 def to_term(cell: pl.Expr) -> pl.Expr:
@@ -42,20 +39,23 @@ def to_term(cell: pl.Expr) -> pl.Expr:
 def read_table(path: Path) -> pl.DataFrame:
     text = formats.text(path)
     rows = _rows(text, _separator(text, formats.TABLE_SEPARATORS[formats.extension(path)]), path)
-    cells = pl.col("cells").list.eval(pl.element().str.strip_chars())
-    filled = pl.col("cells").list.eval(pl.element().filter(pl.element() != ""))
-    rows = rows.with_columns(cells).with_columns(filled).filter(pl.col("cells").list.len() > 0)
-    order = [0, 1, 2]
-    for position, row in enumerate(rows["cells"].head(10).to_list()):
-        if len(row) == 3:
-            if heading := heading_order(row):  # Whatever stands above a header is a title.
-                order, rows = heading, rows.slice(position + 1)
+    cells = pl.col("cells")
+    filled = cells.list.eval(pl.element().filter(pl.element() != ""))
+    rows = rows.with_columns(cells.list.eval(pl.element().str.strip_chars())).filter(filled.list.len() > 0)
+    top = rows["cells"].head(10).to_list()
+    # Rows of one value at the top are a title, and so is whatever stands above a header.
+    start = next((position for position, row in enumerate(top) if sum(map(bool, row)) > 1), 0)
+    for position, row in enumerate(top):
+        if heading := heading_order(row):
+            rows, start = rows.with_columns(cells.list.gather(heading, null_on_oob=True)), position + 1
+        if heading or sum(map(bool, row)) >= 3:
             break
+    rows = rows.slice(start).with_columns(filled)
     for line, row in rows.filter(pl.col("cells").list.len() != 3).head(1).iter_rows():
         raise KgmendError(
             f"{path}, line {line}: expected 3 values (head, relation, tail) but found {len(row)}: {str(row)[:120]}"
         )
-    named = {name: to_term(pl.col("cells").list.get(position)) for name, position in zip(TRIPLE, order, strict=True)}
+    named = {name: to_term(cells.list.get(position)) for position, name in enumerate(TRIPLE)}
     frame = rows.select("line", **named, graph=pl.lit(None, pl.String))
     misplaced = frame.filter(columns.is_literal(columns.SUBJECT) | ~columns.is_iri(columns.PREDICATE))
     if not misplaced.is_empty():
@@ -67,7 +67,7 @@ def _separator(text: str, usual: str) -> str:
     sample = text[:20_000].splitlines()[:50]
 
     def rows_of_three(separator: str) -> int:
-        return sum(sum(map(bool, row)) == 3 for row in csv.reader(sample, delimiter=separator, skipinitialspace=True))
+        return sum(sum(map(bool, row)) >= 3 for row in csv.reader(sample, delimiter=separator, skipinitialspace=True))
 
     best = max([usual, "\t", ",", ";", "|"], key=rows_of_three)
     return " " if not rows_of_three(best) and not any(usual in line for line in sample) else best

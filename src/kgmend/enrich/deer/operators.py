@@ -36,7 +36,7 @@ def _filter(node: Node) -> list[Operator]:
     ]
     if selectors and all(predicate and not subject + value for subject, predicate, value in selectors):
         return [Keep(predicates=tuple(predicate[0] for _, predicate, _ in selectors))]
-    if len(selectors) == 1:
+    if len(selectors) == 1 and any(selectors[0]):
         subject, predicate, value = map(tuple, selectors[0])
         return [Keep(when=Condition(subject=subject, predicate=predicate, value=value))]
     tests = [

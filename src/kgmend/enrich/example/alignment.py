@@ -23,6 +23,28 @@ def align(current: Facts, target: Facts) -> dict[str, str]:
     return names | _align_mentioned(current, target, new - names.keys() - target.about.keys(), names)
 
 
+def absorbed(current: Facts, target: Facts, names: dict[str, str]) -> dict[str, str]:
+    """Subjects whose facts turn up on a namesake that stands for another node too, as when two sources become one."""
+    placed = target.nodes | set(names.values())
+    strays = [node for node in current.about if terms.is_iri(node) and node not in placed]
+    namesakes = {_name(node): node for node in target.about if terms.is_iri(node)} if strays else {}
+
+    def texts(facts: Facts, node: str) -> set[str]:
+        values = (value for found in facts.about.get(node, {}).values() for value in found)
+        return {_name(value) if terms.is_iri(value) else terms.plain(value).casefold() for value in values}
+
+    found = {}
+    for node in strays:
+        if namesake := namesakes.get(_name(node)):
+            other = names.get(namesake, namesake)
+            is_linked = any(
+                b in values for a, b in ((node, other), (other, node)) for values in current.about.get(a, {}).values()
+            )
+            if not is_linked and texts(current, node) & texts(target, namesake) - texts(current, other):
+                found[node] = namesake
+    return found
+
+
 def _align_described(current: Facts, target: Facts, new: set[str]) -> dict[str, str]:
     """Match nodes by what is said of them, best first; each match makes its neighbours easier to tell apart."""
     seeking = {node for node in new if node in target.about or terms.is_blank(node)}
@@ -37,10 +59,32 @@ def _align_described(current: Facts, target: Facts, new: set[str]) -> dict[str, 
         matches = _clear_matches(scores)
         if not matches:
             break
-        names |= matches
-        seeking -= matches.keys()
-        free -= set(matches.values())
+        while matches:
+            names |= matches
+            seeking -= matches.keys()
+            free -= set(matches.values())
+            matches = _only_children(matches, current, target, seeking, free)
     return names
+
+
+def _only_children(
+    matches: dict[str, str], current: Facts, target: Facts, seeking: set[str], free: set[str]
+) -> dict[str, str]:
+    """Blank nodes that are the only value of the same predicate of matched nodes. This walks down a list quickly."""
+    found: dict[str, str] = {}
+    for node, other in matches.items():
+        for predicate, ours in target.about.get(node, {}).items():
+            theirs = current.values(other, predicate)
+            if len(ours) == len(theirs) == 1 and ours[0] in seeking and theirs[0] in free:
+                is_alike = target.about.get(ours[0], {}).keys() == current.about.get(theirs[0], {}).keys()
+                if (
+                    is_alike
+                    and terms.is_blank(ours[0])
+                    and terms.is_blank(theirs[0])
+                    and theirs[0] not in found.values()
+                ):
+                    found[ours[0]] = theirs[0]
+    return found
 
 
 def _features(

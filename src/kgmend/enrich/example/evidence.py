@@ -36,19 +36,26 @@ class Column:
         return self.rows["object"].n_unique() / max(1, self.rows.height)
 
     @cached_property
-    def common_words(self) -> frozenset[str]:
-        counts = Counter(word for value in self.sample for word in set(re.findall(r"[^\W\d_]+", terms.plain(value))))
-        return frozenset(word for word, count in counts.items() if count >= max(3, len(self.sample) / 30))
+    def _words(self) -> Counter[str]:
+        return Counter(word for value in self.sample for word in set(re.findall(r"[^\W\d_]+", terms.plain(value))))
+
+    def words_in(self, share: float) -> frozenset[str]:
+        """The words that at least this share of the distinct values hold."""
+        return frozenset(word for word, count in self._words.items() if count >= max(3, share * len(self.sample)))
 
     @cached_property
     def has_fixed_width(self) -> bool:
         widths = Counter(len(text) for text in map(terms.plain, self.sample) if text)
         return bool(widths) and max(widths.values()) >= 0.8 * widths.total()
 
+    def share_of(self, value: str) -> float:
+        return int((self.rows["object"] == value).sum()) / max(1, self.rows.height)
+
     def is_category(self, value: str) -> bool:
         """Whether the value is shared by many records, so that a step may name it without memorising one."""
-        uses = int((self.rows["object"] == value).sum())
-        return uses >= 2 and (self.distinct_share <= 0.5 or uses >= max(3, 0.05 * self.rows.height))
+        share = self.share_of(value)
+        uses = round(share * self.rows.height)
+        return (uses >= 2 and self.distinct_share <= 0.5) or (uses >= 3 and share >= 0.05)
 
 
 class Evidence:
@@ -65,6 +72,9 @@ class Evidence:
         self.ner_model = ner_model
         self.prepared: dict[Hashable, Any] = {}
         """States that operators prepared on the whole sources, to use in place of those from the example alone."""
+        self.for_previews: dict[Hashable, Any] = {}
+        self.needs_every_source: set[Hashable] = set()
+        """Operators that look things up in the data, and so belong after the merge."""
         self.notes: dict[str, None] = {}
         """Why something could not be learned, in order and each once."""
         self._memo: dict[Hashable, Any] = {}
@@ -114,6 +124,18 @@ class Evidence:
             return Facts(triples_of(found))
 
         return self.remember(("described", tuple(nodes), in_references), look_up)
+
+    def prime(self, operator: Hashable, state: object, finds: str | None = None) -> None:
+        """Use this state for the operator from now on. `finds` is a node that it has to look up in the data.
+
+        If the example describes that node, the state is only for previews: in the example, the node may be renamed or
+        not yet merged in, and the trial has to show it.
+        """
+        self.for_previews.setdefault(operator, state)
+        if finds is None or finds not in self.example.about:
+            self.prepared.setdefault(operator, state)
+        if finds is not None:
+            self.needs_every_source.add(operator)
 
     def whole(self, facts: Facts) -> pl.DataFrame:
         """The sources that these facts come from."""

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from functools import cached_property
 
-from kgmend.enrich.example.alignment import align
+from kgmend.enrich.example.alignment import absorbed, align
 from kgmend.enrich.example.facts import Facts
 from kgmend.graph import terms
 from kgmend.graph.columns import Triple
@@ -27,7 +27,11 @@ class Gap:
     @cached_property
     def new_names(self) -> dict[str, str]:
         """The nodes that the target calls by another IRI, and that IRI."""
-        return {old: new for new, old in sorted(self.names.items()) if terms.is_iri(new)}
+        return {old: new for new, old in sorted(self.names.items()) if terms.is_iri(new)} | self.absorbed
+
+    @cached_property
+    def absorbed(self) -> dict[str, str]:
+        return absorbed(self.current, self.target, self.names)
 
     @cached_property
     def lacking(self) -> frozenset[Hashable]:
@@ -44,7 +48,8 @@ class Gap:
     @cached_property
     def misnamed(self) -> frozenset[Hashable]:
         ends = ((end, triple[end]) for triple in self.target.set for end in (0, 2))
-        return frozenset((end, node) for end, node in ends if node in self.names and terms.is_iri(node))
+        found = [(end, node) for end, node in ends if node in self.names and terms.is_iri(node)]
+        return frozenset([*found, *((0, node) for node in self.absorbed)])
 
     @cached_property
     def wrong_values(self) -> set[Triple]:
@@ -59,7 +64,10 @@ class Gap:
             and tag not in map(terms.language, self.wanted.values(subject, predicate))
             for subject, predicate, value in self.wrong_values
         )
-        return len(self.extra) - 0.99 * translations + len(self.extra.slots - self.wanted.slots)
+        # Saying that b is the same as a, where the target says it of a and b, is hardly wrong either.
+        mirrored = {(a, terms.SAME_AS, b) for b, a in self.wanted.pairs.get(terms.SAME_AS, [])} & self.extra.set
+        slots = {triple[:2] for triple in self.extra.set - mirrored} - self.wanted.slots
+        return len(self.extra) - 0.99 * translations - 0.9 * len(mirrored) + len(slots)
 
     @cached_property
     def errors(self) -> float:

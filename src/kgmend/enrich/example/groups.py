@@ -20,11 +20,11 @@ def conditions_for(chosen: set[str], others: set[str], facts: Facts, evidence: E
             classes.append(max(candidates, key=lambda k: (own[terms.TYPE, k], evidence.instances(k).len())))
     if classes:
         yield Condition(classes=tuple(sorted(classes)))
-    shared = [(p, v) for (p, v), count in own.items() if count == len(chosen) and p != terms.TYPE][:30]
+    # A value only tells subjects apart if the others have another one in its place.
+    contested = {predicate for predicate, _ in taken} - {terms.TYPE}
+    shared = [(p, value) for (p, value), count in own.items() if count == len(chosen) and p in contested][:30]
     categories = [(p, value) for p, value in shared if evidence.is_category(p, value, facts)]
-    categories.sort(key=lambda pair: evidence.column(pair[0], facts).distinct_share)
-    # With nobody to tell them from, any value of the record would do.
-    for predicate, value in categories[:2] if others else []:
+    for predicate, value in sorted(categories, key=lambda pair: evidence.column(pair[0], facts).distinct_share)[:2]:
         yield Condition(having={predicate: value})
     held = Counter(p for subject, p in sorted(facts.slots) if subject in chosen)
     marks = [p for p, count in held.items() if count == len(chosen) and all(p != theirs for theirs, _ in taken)]

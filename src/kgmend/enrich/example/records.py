@@ -9,27 +9,28 @@ from kgmend.graph import columns, terms
 from kgmend.graph.columns import OBJECT, PREDICATE, SUBJECT, Triple, triples_of
 
 _DEPTH, _LINKS_PER_PREDICATE = 3, 3
+# Triples of linked resources in one record; more would be too much to edit.
+_MOST_LINKED = 80
 
 
 def record(data: pl.DataFrame, subjects: Iterable[str]) -> list[Triple]:
     """The subjects' triples, those of their blank nodes, and those of linked resources that show other predicates."""
     triples: list[Triple] = []
-    visited, frontier, depth = set(), list(subjects), 0
+    roots = list(subjects)
+    visited, frontier, depth, linked = set(), roots, 0, 0
     while frontier:
         visited.update(frontier)
         found = Facts(triples_of(data.filter(SUBJECT.is_in(frontier))))
-        shown = {predicate for _, predicate, _ in triples}
-        kinds = {value for _, predicate, value in triples if predicate == terms.TYPE}
-        taken = [
-            node
-            for node in frontier
-            if node in found.about
-            if not depth
-            or terms.is_blank(node)
-            or found.about[node].keys() - shown
-            or set(found.values(node, terms.TYPE)) - kinds
-        ]
-        triples += [(node, p, value) for node in taken for p, values in found.about[node].items() for value in values]
+        # A record's own predicates and classes make a linked resource of the same kind redundant.
+        shown = {value if predicate == terms.TYPE else predicate for _, predicate, value in triples}
+        taken = []
+        for node in [node for node in frontier if node in found.about]:
+            own = [(node, p, value) for p, values in found.about[node].items() for value in values]
+            is_telling = any((value if p == terms.TYPE else p) not in shown for _, p, value in own)
+            if not depth or terms.is_blank(node) or (is_telling and linked + len(own) <= _MOST_LINKED * len(roots)):
+                taken.append(node)
+                triples += own
+                linked += len(own) * bool(depth)
         depth += 1
         onward = [
             value
@@ -47,8 +48,16 @@ def richest(data: pl.DataFrame, count: int = 1) -> list[str]:
     """The subjects whose records show most of the data's predicates, counting the nodes one link away."""
     filled = data.lazy().filter(OBJECT != '""')
     own = filled.select(SUBJECT, PREDICATE).unique()
-    sizes = filled.group_by("subject", maintain_order=True).agg(size=pl.len(), own=PREDICATE.n_unique())
-    shortlist = sizes.sort(columns.is_blank(SUBJECT), "own", descending=[False, True], maintain_order=True).head(5000)
+    # An edit to a value of one word leaves open what should happen to spaces and lists.
+    variety = pl.sum_horizontal(
+        PREDICATE.filter(OBJECT.str.contains(mark, literal=True)).n_unique() for mark in (" ", ", ")
+    )
+    sizes = filled.group_by("subject", maintain_order=True).agg(
+        size=pl.len(), own=PREDICATE.n_unique(), variety=variety
+    )
+    shortlist = sizes.sort(
+        columns.is_blank(SUBJECT), "own", "variety", descending=[False, True, True], maintain_order=True
+    ).head(5000)
     links = filled.join(shortlist, "subject", "semi").filter(PREDICATE != terms.TYPE).select(SUBJECT, node=OBJECT)
     linked = links.join(own.rename({"subject": "node"}), "node").select(SUBJECT, PREDICATE)
     shown = (
@@ -57,7 +66,12 @@ def richest(data: pl.DataFrame, count: int = 1) -> list[str]:
     ranked = shortlist.join(shown, "subject", maintain_order="left")
     # Among equals, a short record is less to edit.
     ranked = ranked.sort(
-        columns.is_blank(SUBJECT), "shown", "size", descending=[False, True, False], maintain_order=True
+        columns.is_blank(SUBJECT),
+        "shown",
+        "variety",
+        "size",
+        descending=[False, True, True, False],
+        maintain_order=True,
     )
     return ranked.head(count).collect()["subject"].to_list()
 

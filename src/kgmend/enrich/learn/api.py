@@ -71,7 +71,10 @@ def learn(
     mentioned = re.findall(r"<[^<>\s]+>", repr([step.operator for step in steps]))
     shown = [term for triple in [*trials.target.triples, *trials.evidence.example.triples] for term in triple]
     return Pipeline(
-        {name: Input.at(source) for name, source in zip(names, sources, strict=True) if name in used},
+        {
+            name: Input.at(source).model_copy(update={"unused": name not in used})
+            for name, source in zip(names, sources, strict=True)
+        },
         steps,
         {"result": Output(port=last)},
         tuple(place.path or place.endpoint or "" for place in map(Input.at, references) if place != Input()),

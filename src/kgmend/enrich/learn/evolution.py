@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from random import Random
-from statistics import pstdev
+from statistics import fmean
 
 from kgmend.enrich.learn import variation
 from kgmend.enrich.learn.table import Individual, Problem, Table
@@ -61,7 +62,9 @@ class Convergence:
         settings = self.settings
         self.probability = max(settings.mutation_probability, self.probability * settings.decay)
         self.rate = max(settings.mutation_rate, self.rate * settings.decay)
-        is_stalled = max(fitnesses) == self.best and pstdev(fitnesses) <= settings.spread
+        centre = fmean(fitnesses)
+        spread = sqrt(fmean([(fitness - centre) ** 2 for fitness in fitnesses]))
+        is_stalled = max(fitnesses) == self.best and spread <= settings.spread
         self.best, self.stalled = max(fitnesses), (self.stalled + 1) * is_stalled
         if self.stalled == settings.window:
             self.probability = self.rate = 1.0

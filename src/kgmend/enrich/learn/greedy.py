@@ -136,9 +136,11 @@ class _Builder:
             return any(changed & other.operator.dependencies() for other in pending if other is not option)
 
         while pending:
-            option = next((option for option in pending if not spoils(option)), None)
-            operator = option.operator if option else pending[0].operator.keeping() or pending[0].operator
-            pending.remove(option or pending[0])
+            harmless = [(option, option.operator) for option in pending if not spoils(option)]
+            # Where steps use up each other's input, one of the simplest, which come last, leaves it in place.
+            keeping = [(option, kept) for option in reversed(pending) if (kept := option.operator.keeping())]
+            option, operator = (harmless or keeping or [(pending[0], pending[0].operator)])[0]
+            pending.remove(option)
             current = self.graphs[node]
             if trials.gap(trials.apply(operator, (current,))).errors < trials.gap(current).errors - 1e-6:
                 node = self.add(operator, node)

@@ -34,7 +34,7 @@ def options(proposals: list[Proposal], inputs: tuple[Facts, ...], trials: Trials
         option = _tried(operator, penalty, inputs, trials)
         found.append(option)
         if option.mends and option.harm > 0.3 and isinstance(operator, Limitable) and not operator.when:
-            conditions = _conditions(option, before, trials) if operator.stage != Stage.DROP else []
+            conditions = _conditions(option, before, trials) if operator.stage not in (Stage.DROP, Stage.JOIN) else []
             found += [_tried(operator.limited(condition), penalty, inputs, trials) for condition in conditions]
     useful = [option for option in found if option.mends and option.after.errors < before.errors - 1e-6]
     return sorted(useful, key=lambda option: option.rank)

@@ -73,7 +73,7 @@ class _Heuristics:
         if not ours or not theirs:
             return None
         # The original breaks ties by hash order; here they go to a namespace that the sources lack.
-        original = _authorities(self.evidence.example)
+        original = {terms.namespace(node) for node in self.evidence.example.nodes}
         old, new = (
             max(ours, key=ours.__getitem__),
             max(theirs, key=lambda start: (theirs[start], start not in original)),

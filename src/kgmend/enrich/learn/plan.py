@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgmend.enrich.example.facts import Facts
-from kgmend.enrich.learn.trials import Trials
+from kgmend.enrich.learn.trials import Trials, as_proposed
 from kgmend.enrich.operators import Operator
 
 
@@ -26,6 +26,13 @@ def outputs(plan: Plan, sources: Sequence[Facts], trials: Trials) -> list[Facts]
 
 
 def errors(plan: Plan, trials: Trials) -> float:
+    """What is left to explain; infinite if a step would look things up in only some of the sources."""
+    count = len(trials.evidence.before)
+    origins = [{source} for source in range(count)]
+    for operator, inputs in plan:
+        origins.append(set().union(*(origins[number] for number in inputs)))
+        if len(origins[-1]) < count and as_proposed(operator) in trials.evidence.needs_every_source:
+            return float("inf")
     return trials.gap(outputs(plan, trials.evidence.before, trials)[-1]).errors
 
 

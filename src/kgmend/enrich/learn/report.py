@@ -70,7 +70,7 @@ def report(found: Found, trials: Trials, seconds: float, *, with_blanks: bool) -
         missing=missing,
         surplus=surplus,
         doubts=_doubts(found, trials),
-        previews=_previews(found.plan, trials),
+        previews=_previews(found.plan, Trials(target, trials.evidence, trials.evidence.for_previews)),
         notes=list(trials.evidence.notes) if missing else [],
         generations=found.generations,
         seconds=seconds,

@@ -1,5 +1,8 @@
 """Run operators on the example, each distinct case once."""
 
+from collections.abc import Hashable, Mapping
+from typing import Any
+
 import polars as pl
 
 from kgmend.enrich.context import Context
@@ -10,8 +13,14 @@ from kgmend.enrich.operators import Limitable, Operator
 from kgmend.graph.columns import triples_of
 
 
+def as_proposed(operator: Operator) -> Operator:
+    """The operator without the condition that the search may have added."""
+    return operator.model_copy(update={"when": None}) if isinstance(operator, Limitable) else operator
+
+
 class Trials:
-    def __init__(self, target: Facts, evidence: Evidence) -> None:
+    def __init__(self, target: Facts, evidence: Evidence, prepared: Mapping[Hashable, Any] | None = None) -> None:
+        self.prepared = evidence.prepared if prepared is None else prepared
         self.target, self.evidence = target, evidence
         self._results: dict[tuple[Operator, tuple[Facts, ...]], Facts] = {}
         # Equal graphs become one object, which shares its indexes and compares at once.
@@ -32,8 +41,7 @@ class Trials:
 
     def frame(self, operator: Operator, frames: list[pl.DataFrame]) -> pl.DataFrame:
         context = Context(self.evidence.references)
-        unlimited = operator.model_copy(update={"when": None}) if isinstance(operator, Limitable) else operator
-        context.state = self.evidence.prepared.get(unlimited)
+        context.state = self.prepared.get(as_proposed(operator))
         if context.state is None:
             context.state = operator.prepare(frames, context)
         return operator.apply([frame.lazy() for frame in frames], context)[0].collect(engine="in-memory")

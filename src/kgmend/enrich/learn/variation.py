@@ -2,6 +2,7 @@
 
 from random import Random
 
+from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.learn.table import Individual, Problem, Row, Table
 
 _MERGING_ROW = 0.25
@@ -34,27 +35,19 @@ def subgraph_merging(a: Individual, b: Individual, problem: Problem, rng: Random
     return [problem.filled(ours + shifted + (Row(rng.choice(binary), ends),) * joins, size, rng) for _ in range(2)]
 
 
-def broadcast(table: Table, position: int, problem: Problem, rng: Random) -> Row:
-    """Both phenotypes side by side, sometimes joined by a binary row; single point if they do not fit."""
-    graphs, wired = problem.evaluate(table[:position]).graphs, table[position].inputs
-    rows, scores = [], []
-    for gene in problem.genes:
-        wirings = [(number,) for number in wired] if gene.arity == 1 else [(wired[0], wired[-1])]
-        scored = [problem.applicability(gene, tuple([graphs[n] for n in inputs])) for inputs in wirings]
-        scores.append(max(scored))
-        rows.append(Row(gene, wirings[scored.index(scores[-1])]))
+def broadcast(wired: tuple[int, ...], graphs: list[Facts], problem: Problem, rng: Random) -> Row:
+    """Precondition broadcasting: a roulette over how applicable each operator says it is to the row's inputs."""
+    rows, scores = problem.broadcast(wired, graphs)
     return rng.choices(rows, scores)[0] if any(scores) else rows[0]
 
 
 def mutated(table: Table, rate: float, broadcasting: float, problem: Problem, rng: Random) -> Table:
     """One mutator for the whole table, applied to each row with probability `rate`."""
-    broadcasts = rng.random() < broadcasting
-    for position in range(len(table)):
-        if rng.random() < rate:
-            row = (
-                broadcast(table, position, problem, rng)
-                if broadcasts
-                else problem.random_row(len(problem.sources) + position, rng)
-            )
-            table = (*table[:position], row, *table[position + 1 :])
-    return table
+    if rng.random() >= broadcasting:
+        numbered = enumerate(table, len(problem.sources))
+        return tuple([problem.random_row(number, rng) if rng.random() < rate else row for number, row in numbered])
+    graphs, rows = list(problem.sources), []
+    for row in table:
+        rows.append(broadcast(row.inputs, graphs, problem, rng) if rng.random() < rate else row)
+        graphs.append(problem.cell(rows[-1], graphs).output)
+    return tuple(rows)

@@ -143,23 +143,31 @@ def _threshold(pairs: _Pairs, scores: Scores, matches: Matches) -> float:
     if matches == "one-to-one":
         available &= scores > highest(other[chosen], scores[chosen], other.max() + 1)[other]
     runner_up = highest(own[available], scores[available], own.max() + 1)[own[chosen]]
-    best, any_rival = scores[chosen], pairs.rival(own, scores)[chosen]
+    best = scores[chosen]
     if len(best) < 30:
         return _threshold_from_example(pairs, scores)
-    return _best_cut(best, runner_up, any_rival, scores[pairs.linked], scores[pairs.unlinked & chosen])
+    # Sure matches have stronger runners-up than unmatched records have matches, and records at large weaker ones.
+    false = runner_up[(best >= np.median(best)) & (runner_up > 0)]
+    if len(false) < 10 or matches != "one-to-one":
+        false = np.concatenate([false, pairs.rival(own, scores)[chosen]])
+    cut = _best_cut(np.sort(best), np.sort(false))
+    # That estimate is rough in the tail of the false scores. A wide gap below all known links is a surer sign.
+    weakest = scores[pairs.linked].min() if pairs.linked.any() else cut
+    between = np.unique([cut, *best[(best > cut) & (best < weakest)], max(cut, weakest)])
+    gaps = np.diff(between)
+    return round(float(between[gaps.argmax()] + gaps.max() / 2), 2) if len(gaps) and gaps.max() > 0.15 else cut
 
 
-def _best_cut(best: Scores, runner_up: Scores, any_rival: Scores, linked: Scores, unlinked: Scores) -> float:
-    sure = best >= np.median(best)
-    false = np.sort(runner_up[sure & (runner_up > 0)])
-    if len(false) < 10:
-        false = np.sort(any_rival)
-    unmatched = min(len(best), 2 * (best <= np.median(false)).sum())
+def _best_cut(best: Scores, false: Scores) -> float:
+    """Both are sorted: the chosen pairs' scores, and a sample of what false ones score."""
+    low = np.quantile(false, 0.7)
+    unmatched = min(len(best), float((best <= low).sum() / (false <= low).mean()))
     cuts = np.arange(1, 100) / 100
-    passing = len(best) - np.searchsorted(np.sort(best), cuts)
+    passing = len(best) - np.searchsorted(best, cuts)
     true = passing - unmatched * (1 - np.searchsorted(false, cuts) / len(false))
     quality = 2 * true / (passing + true.max() + 1e-9)
-    return float(np.median(cuts[quality >= quality.max() - 0.002]).round(2))
+    # Where many cuts are as good, a strict one is safer on data that is yet to come.
+    return round(float(np.quantile(cuts[quality >= quality.max() - 0.002], 0.75)), 2)
 
 
 def _threshold_from_example(pairs: _Pairs, scores: Scores) -> float:

@@ -20,7 +20,7 @@ def _trigrams(texts: pl.Series) -> pl.DataFrame:
     return vectors.grams(texts, 3)
 
 
-_FEATURES = {
+FEATURES = {
     "tokens": vectors.words,
     "jaccard": vectors.words,
     "trigrams": _trigrams,
@@ -31,13 +31,13 @@ _FEATURES = {
 
 def similarities(comparison: Comparison, left: Records, right: Records, i: Numbers, j: Numbers) -> Scores:
     """NaN where a record has no value. Vector measures pool a record's values; the others take its best."""
-    compute = _pooled if comparison.measure in _FEATURES else _best_values
+    compute = _pooled if comparison.measure in FEATURES else _best_values
     scores = compute(comparison, left, right, i, j)
     return np.where(scores < comparison.at_least - 1e-6, 0.0, scores)
 
 
 def _pooled(comparison: Comparison, left: Records, right: Records, i: Numbers, j: Numbers) -> Scores:
-    features = _FEATURES[comparison.measure]
+    features = FEATURES[comparison.measure]
     sides = features(left.texts(comparison.left)), features(right.texts(comparison.right))
     ours, theirs = vectors.matrices(*sides, (len(left), len(right)))
     if comparison.measure not in ("jaccard", "dice"):

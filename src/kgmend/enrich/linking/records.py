@@ -27,10 +27,11 @@ class Records:
     ) -> None:
         self.frame = frame
         starts = PREDICATE.is_in([path[0] for path in paths if path]) if all(paths) else pl.lit(True)
-        rows = frame.filter(starts & Condition(classes=tuple(classes)).holds())
+        rows = frame.filter(starts & Condition(classes=tuple(classes)).holds() if classes else starts)
         self.subjects = rows["subject"].unique(maintain_order=True)
         if only is not None:
             self.subjects = self.subjects.filter(self.subjects.is_in(only.implode()))
+        self._texts: dict[tuple[tuple[str, ...], ...], pl.Series] = {}
         self._values: dict[tuple[str, ...], pl.DataFrame] = {}
 
     def __len__(self) -> int:
@@ -42,6 +43,12 @@ class Records:
 
     def texts(self, paths: Paths) -> pl.Series:
         """For each record, all its values as one normalised text."""
+        key = tuple(map(tuple, paths))
+        if key not in self._texts:
+            self._texts[key] = self._pooled(paths)
+        return self._texts[key]
+
+    def _pooled(self, paths: Paths) -> pl.Series:
         joined = self.values(paths).group_by("record").agg(pl.col("text").str.join(" "))
         everyone = pl.select(record=pl.int_range(len(self), dtype=pl.UInt32))
         texts = everyone.lazy().join(joined.lazy(), "record", "left", maintain_order="left")

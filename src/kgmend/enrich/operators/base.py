@@ -141,3 +141,12 @@ def extended(frame: pl.LazyFrame, *additions: pl.LazyFrame) -> list[pl.LazyFrame
 def first_graphs(frame: pl.LazyFrame) -> pl.LazyFrame:
     """Each subject with the graph of its first triple, for new triples that come from no single one."""
     return frame.select("subject", "graph").unique("subject", keep="first", maintain_order=True)
+
+
+def with_nodes_renamed(frame: pl.LazyFrame, names: pl.DataFrame) -> pl.LazyFrame:
+    """Subjects and objects replaced by a table of old and new names. A join scales where `replace` does not."""
+    for end in ("subject", "object"):
+        table = names.lazy().select(pl.nth(0).alias(end), new=pl.nth(1))
+        frame = frame.join(table, end, "left", maintain_order="left")
+        frame = frame.with_columns(pl.coalesce("new", end).alias(end)).drop("new")
+    return frame

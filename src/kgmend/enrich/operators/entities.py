@@ -113,7 +113,8 @@ class Entities(Limitable):
         for predicate, lacking in gap.missing.pairs.items():
             links = [(subject, node) for subject, node in lacking if terms.is_iri(node) and predicate != terms.TYPE]
             for entities in _by_labels(predicate, links, gap, evidence):
-                evidence.prepared[entities] = entities.prepare([evidence.data], Context(evidence.references))
+                dictionary = entities.prepare([evidence.data], Context(evidence.references))
+                evidence.prime(entities, dictionary, links[0][1] if entities.look_in == "data" else None)
                 yield Proposal(entities)
             if evidence.ner_model:
                 yield from map(Proposal, _by_model(predicate, links, gap, evidence.ner_model))

@@ -1,5 +1,6 @@
 """Fewer triples."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -107,13 +108,38 @@ def _separating(dropped: list[Triple], kept: list[Triple], facts: Facts, evidenc
     gone, staying = ({terms.language(value) for *_, value in triples} - {None} for triples in (dropped, kept))
     if gone - staying:
         tags = tuple(sorted(tag for tag in staying if tag))
-        if tags and len(gone - staying - {""}) > len(tags):
-            yield Condition(not_language=tags)
-        yield Condition(language=tuple(sorted(tag for tag in gone - staying if tag is not None)))
+        listed = Condition(language=tuple(sorted(tag for tag in gone - staying if tag is not None)))
+        # Equal prices make this a reported doubt, and the reading that keeps more data comes first.
+        yield from [listed, Condition(not_language=tags)] if tags and gone - staying - {""} else [listed]
+    # What an earlier step added wrongly is that step's error. A condition that hid it would only fit by chance.
+    original = {(subject, value) for subject, _, value in evidence.example.set}
+    if not any(triple[::2] in original or triple[1] in evidence.example.pairs for triple in dropped):
+        return
     values = {value for _, p, value in dropped if evidence.is_category(p, value, facts)} - {v for *_, v in kept}
     if values:
         yield Condition(value=tuple(sorted(values)))
+    yield from _by_namespace(
+        [value for *_, value in dropped], sorted({value for *_, value in kept}), is_class=dropped[0][1] == terms.TYPE
+    )
     yield from _separating_subjects(dropped, kept, facts, evidence)
+
+
+def _by_namespace(dropped: list[str], kept: list[str], *, is_class: bool) -> Iterator[Condition]:
+    """Whole namespaces of values go, or all classes but a few."""
+    staying = {terms.namespace(value) for value in kept if terms.is_iri(value)}
+    leaving = Counter(terms.namespace(value) for value in set(dropped) if terms.is_iri(value))
+    whole = [start for start in sorted(leaving) if not any(other.startswith(start) for other in staying)]
+    # One class that goes is no sign that its vocabulary does.
+    whole = [start for start in whole if leaving[start] >= 3 or not is_class]
+    if whole:
+        yield Condition(value_in=tuple(map(terms.iri, whole)))
+    if (
+        is_class
+        and kept
+        and len(set(dropped)) >= 3 * len(kept)
+        and sum(leaving[start] for start in whole) < leaving.total()
+    ):
+        yield Condition(not_value=tuple(kept))
 
 
 def _separating_subjects(

@@ -14,7 +14,7 @@ from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.example.gap import Gap
 from kgmend.enrich.linking.rule import Rule
 from kgmend.enrich.notation import Iri, Several, Words, listing
-from kgmend.enrich.operators.base import Operator, Proposal, Stage, extended, first_graphs
+from kgmend.enrich.operators.base import Operator, Proposal, Stage, extended, first_graphs, with_nodes_renamed
 from kgmend.graph import columns, terms
 from kgmend.graph.columns import OBJECT, PREDICATE, QUAD, SUBJECT
 
@@ -89,7 +89,7 @@ class Fuse(Operator):
         members: pl.DataFrame = context.state
         data = pl.concat(frame.with_columns(input=position) for position, frame in enumerate(inputs, 1))
         data = data.with_columns(member=SUBJECT).join(members.lazy(), "member", "left", maintain_order="left")
-        data = data.with_columns(pl.col("subject", "object").replace(members["member"], members["survivor"]))
+        data = with_nodes_renamed(data, members.select("member", "survivor"))
         data = data.filter((self.link != PREDICATE) | (SUBJECT != OBJECT))
         if self.date:
             data = data.with_columns(date=columns.plain(OBJECT).filter(PREDICATE.eq(self.date)).max().over("member"))
@@ -182,7 +182,7 @@ class Fuse(Operator):
         members = fuse.members(links.filter(SUBJECT.is_in(list(gap.current.about))), data)
         fuse = fuse._with_policies(inputs, members, set(survivors), gap)
         if rule:
-            evidence.prepared[fuse] = members
+            evidence.prime(fuse, members)
         yield Proposal(fuse)
 
     def _with_policies(self, inputs: Sequence[Facts], members: pl.DataFrame, survivors: set[str], gap: Gap) -> Self:

@@ -34,13 +34,16 @@ class Link(Limitable):
     rule: Rule
     reverse: bool = False
     """Point from the second input to the first."""
+    once: bool = False
+    """Among duplicates, link each pair only from the record that comes first in the input."""
     keep_right: bool = True
     """Put the second input into `result`."""
 
     def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> pl.DataFrame:
         from kgmend.enrich.linking.matching import find_links
 
-        return find_links(self.rule, inputs[0], inputs[-1], context.remarks)
+        links = find_links(self.rule, inputs[0], inputs[-1], context.remarks)
+        return _forwards(links, inputs[0]) if self.once else links
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         links = first_graphs(inputs[0].filter(self.selected())).join(
@@ -52,7 +55,8 @@ class Link(Limitable):
 
     def describe(self, say: Words) -> str:
         dropped = "; the second input is only looked things up in" * (not self.keep_right)
-        return f"Link with {say(self.to)}: {self.rule.describe(say)}{dropped}"
+        direction = ", each pair once" * self.once + ", backwards" * self.reverse
+        return f"Link with {say(self.to)}{direction}: {self.rule.describe(say)}{dropped}"
 
     def cost(self) -> float:
         return 2.0
@@ -80,8 +84,20 @@ class Link(Limitable):
             if learned := learn_rule(pairs, left, right, evidence, same_thing=same_thing):
                 is_dropped = len(inputs) == 2 and not any(subject in gap.wanted.about for subject in right.about)
                 link = cls(to=predicate, rule=learned[0], keep_right=not is_dropped)
-                evidence.prepared[link] = learned[1]
+                evidence.prime(link, learned[1])
                 yield Proposal(link)
+                for reverse in (False, True) if len(inputs) == 1 else ():
+                    once = link.model_copy(update={"once": True, "reverse": reverse})
+                    evidence.prime(once, _forwards(learned[1], evidence.whole(left)))
+                    yield Proposal(once)
+
+
+def _forwards(links: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
+    order = data["subject"].unique(maintain_order=True)
+    first, second = (links[end].replace_strict(order, range(order.len())) for end in ("subject", "object"))
+    ends = {"subject": pl.when(first < second).then(SUBJECT).otherwise(OBJECT)}
+    ends["object"] = pl.when(first < second).then(OBJECT).otherwise(SUBJECT)
+    return links.select(**ends).unique(maintain_order=True)
 
 
 def _is_new(a: str, b: str, predicate: str, gap: Gap) -> bool:

@@ -34,8 +34,8 @@ class LookUp(Limitable):
     keep: bool = False
     """Leave the old triples in place."""
 
-    def _key(self) -> pl.Expr:
-        text = pl.when(columns.is_literal(OBJECT)).then(columns.plain(OBJECT))
+    def _key(self, term: pl.Expr = OBJECT) -> pl.Expr:
+        text = pl.when(columns.is_literal(term)).then(columns.plain(term))
         return without_accents(text).str.to_lowercase().str.replace_all(r"[\W_]+", "") if self.loosely else text
 
     def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> pl.DataFrame:
@@ -45,13 +45,11 @@ class LookUp(Limitable):
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         index: pl.DataFrame = context.state
-        chosen, found = pl.col("chosen"), pl.col("found")
+        chosen, found = pl.col("chosen"), pl.col("resource")
         frame = inputs[0].with_columns(chosen=(PREDICATE.eq(self.predicate)) & self.selected())
         rows = frame.filter(chosen) if self.keep else frame
-        key = pl.when(chosen).then(self._key())
-        rows = rows.with_columns(
-            found=key.replace_strict(index["key"], index["resource"], default=None, return_dtype=pl.String)
-        )
+        rows = rows.with_columns(text=pl.when(chosen).then(OBJECT)).with_columns(key=self._key(pl.col("text")))
+        rows = rows.join(index.lazy(), "key", "left", maintain_order="left")
         rows = rows.select(
             SUBJECT,
             predicate=pl.when(chosen).then(pl.lit(self.to or self.predicate)).otherwise(PREDICATE),
@@ -80,7 +78,7 @@ class LookUp(Limitable):
     def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
         gap = evidence.gap(inputs, target)
         lacking = [triple for triple in gap.missing.triples if terms.is_iri(triple[2]) and triple[1] != terms.TYPE]
-        found: dict[LookUp, None] = {}
+        found: dict[LookUp, str] = {}
         for place in ("data", "references"):
             known = evidence.described(sorted({node for *_, node in lacking}), in_references=place == "references")
             for subject, new, node in lacking:
@@ -91,9 +89,10 @@ class LookUp(Limitable):
                             cls.model_validate(
                                 {"predicate": old, "by": by, "to": new if new != old else None} | settings
                             )
-                        ] = None
+                        ] = node
         for look_up in list(found)[:12]:
-            index = evidence.prepared[look_up] = look_up.prepare([evidence.data], Context(evidence.references))
+            index = look_up.prepare([evidence.data], Context(evidence.references))
+            evidence.prime(look_up, index, found[look_up] if look_up.look_in == "data" else None)
             sample = pl.DataFrame(
                 {"object": evidence.column(look_up.predicate, gap.current).sample}, {"object": pl.String}
             )

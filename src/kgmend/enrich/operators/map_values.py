@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 from pydantic import Field
-from rapidfuzz.distance import OSA
 
 from kgmend.enrich.context import Context
 from kgmend.enrich.example.evidence import Evidence
 from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.notation import Iri, Value, Words
 from kgmend.enrich.operators.base import Limitable, Operator, Proposal
-from kgmend.enrich.text import derivation
+from kgmend.enrich.text import derivation, synthesis
 from kgmend.graph import terms
 from kgmend.graph.columns import OBJECT, PREDICATE
 
@@ -55,12 +54,12 @@ class MapValues(Limitable):
                 for subject, new in lacking
                 for old in gap.extra.values(subject, predicate)[:20]
                 if not terms.is_blank(new) and evidence.is_category(predicate, old, gap.current)
-                if not _is_slip(old, new) or evidence.is_category(predicate, new, gap.current)
+                if predicate == terms.TYPE or not any(new in values for values in gap.current.about[subject].values())
+                if not synthesis.is_slip(terms.plain(old), terms.plain(new))
+                or evidence.is_category(predicate, new, gap.current)
             }
             for old, new in list(pairs)[:60]:
-                yield Proposal(cls(predicate=predicate, values={old: new}), derivation.name_distance(old, new))
-
-
-def _is_slip(old: str, new: str) -> bool:
-    text, wanted = terms.plain(old), terms.plain(new)
-    return len(text) > 4 and text[-1:].isalpha() and OSA.distance(text, wanted) == 1
+                # The fewer triples a value covers, the likelier it is that a general edit was meant.
+                covered = evidence.column(predicate, gap.current).share_of(old) if predicate != terms.TYPE else 1.0
+                penalty = derivation.name_distance(old, new) + 2 * (1 - covered) ** 4
+                yield Proposal(cls(predicate=predicate, values={old: new}), penalty)

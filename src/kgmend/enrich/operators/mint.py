@@ -6,10 +6,11 @@ import polars as pl
 from pydantic import Field, field_validator
 
 from kgmend.enrich.context import Context
-from kgmend.enrich.example.evidence import Evidence
+from kgmend.enrich.example.evidence import Column, Evidence
 from kgmend.enrich.example.facts import Facts
+from kgmend.enrich.example.gap import Gap
 from kgmend.enrich.notation import Words
-from kgmend.enrich.operators.base import Limitable, Proposal, Stage
+from kgmend.enrich.operators.base import Limitable, Proposal, Stage, with_nodes_renamed
 from kgmend.enrich.operators.move import possible_rules
 from kgmend.enrich.text import derivation, synthesis
 from kgmend.enrich.text.edits import Edits, Program, cost_of, edit, edited
@@ -18,7 +19,7 @@ from kgmend.enrich.text.parts import Part, joined
 from kgmend.enrich.text.parts import describe as describe_parts
 from kgmend.enrich.text.templates import templates
 from kgmend.graph import terms
-from kgmend.graph.columns import OBJECT
+from kgmend.graph.columns import OBJECT, SUBJECT
 
 
 class Mint(Limitable):
@@ -54,8 +55,7 @@ class Mint(Limitable):
         return usable
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
-        names: pl.DataFrame = context.state
-        return [inputs[0].with_columns(pl.col("subject", "object").replace(names["subject"], names["new"]))]
+        return [with_nodes_renamed(inputs[0], context.state)]
 
     def describe(self, say: Words) -> str:
         return f"Name each subject after {describe_parts(self.key, say)}: {describe_edits(self.edits, say)}"
@@ -64,7 +64,7 @@ class Mint(Limitable):
         return sum(0.5 + 0.2 * len(part.path) + cost_of(part.edits) for part in self.key) + cost_of(self.edits) - 0.5
 
     def reads(self) -> set[str]:
-        return {predicate for part in self.key for predicate in part.path}
+        return {predicate for part in self.key for predicate in (*part.path, *filter(None, [part.parent]))}
 
     @classmethod
     def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
@@ -74,15 +74,28 @@ class Mint(Limitable):
             values = {path: found for path, found in derivation.reachable(old, gap, evidence).items() if len(path) < 3}
             hints = derivation.hints_for(old, gap.current, None)
             for path, value in _keys(values | ({(): [old]} if terms.is_iri(old) else {}), new):
-                shared = 1 - evidence.column(path[-1], gap.current).distinct_share if path else 0.0
+                shared = _repeating_share(path, old, gap, evidence)
                 for program in synthesis.programs(terms.literal(terms.plain(value)), new, hints)[:2]:
                     # Blank nodes and keys that mostly repeat are named to be merged.
                     mint = cls(key=(Part(path=path),), edits=program, merge=terms.is_blank(old) or shared > 0.5)
                     yield Proposal(
                         mint, 2 * shared + derivation.surcharge(program) + 0.2 * (len(values.get(path, [])) > 1)
                     )
+            pointers = [(s, p) for s, p, value in gap.current.triples if value == old and terms.is_iri(s)]
+            for parent, predicate in pointers[:2] if terms.is_blank(old) else []:
+                for program in synthesis.programs(terms.literal(terms.plain(parent)), new, hints)[:2]:
+                    yield Proposal(cls(key=(Part(parent=predicate),), edits=program), derivation.surcharge(program))
             for parts, edits, penalty in templates(values, new, hints):
                 yield Proposal(cls(key=parts, edits=edits, merge=terms.is_blank(old)), penalty)
+
+
+def _repeating_share(path: tuple[str, ...], subject: str, gap: Gap, evidence: Evidence) -> float:
+    """How far the key is from unique, among the subjects of this one's class."""
+    if not path:
+        return 0.0
+    column, kinds = evidence.column(path[-1], gap.current), gap.current.values(subject, terms.TYPE)
+    peers = column.rows.filter(SUBJECT.is_in(evidence.instances(kinds[0]).implode())) if kinds else column.rows
+    return 1 - (Column(peers) if peers.height else column).distinct_share
 
 
 def _is_moved(old: str, new: str) -> bool:

@@ -132,11 +132,11 @@ def _scopes(
     for triple in gap.target.triples:
         here = gap.pulled_back(triple)
         for end in (0, 2):
-            if here[end].startswith(old[:-1]) and here in gap.current.set:
+            if here[end].startswith(old[:-1]) and here[end] in (gap.current.nodes if end else gap.current.about):
                 (moved if triple[end] == new[:-1] + here[end][len(old) - 1 :] else stayed)[end].append(here)
-    if not moved[0]:
+    if not moved[0] and not any(node.startswith(old[:-1]) for node in gap.absorbed):
         yield ("objects",), None
-        if stayed[2]:
+        if stayed[2] and moved[2]:
             yield ("objects",), Condition(predicate=tuple(sorted({predicate for _, predicate, _ in moved[2]})))
     elif not stayed[2]:
         yield ("subjects", "objects"), None

@@ -13,7 +13,7 @@ from kgmend.enrich.example.gap import Gap
 from kgmend.enrich.notation import Iri, Several, Words, listing
 from kgmend.enrich.operators.base import Limitable, Operator, Proposal, extended
 from kgmend.enrich.text import derivation, synthesis
-from kgmend.enrich.text.edits import Edits, cost_of, edited
+from kgmend.enrich.text.edits import Edits, cost_of, edit, edited
 from kgmend.enrich.text.edits import describe as describe_edits
 from kgmend.graph import terms
 from kgmend.graph.columns import OBJECT, PREDICATE, SUBJECT
@@ -32,6 +32,8 @@ class Nest(Limitable):
     classes: Annotated[Several[Iri], Field(alias="class")] = ()
     each: bool = False
     """Make a node for each value, not one for each subject."""
+    split: str | None = Field(default=None, min_length=1)
+    """First split each value at this separator."""
     iri: Edits = ()
     """Edits from the key to the node's IRI. Without them, or where they do not fit, the node is blank."""
     key: Iri | None = None
@@ -41,9 +43,12 @@ class Nest(Limitable):
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         frame = inputs[0].with_columns(chosen=PREDICATE.is_in(list(self.predicates)) & self.selected())
-        moving = frame.filter("chosen").with_columns(node=self._blank_node())
+        moving = frame.filter("chosen")
+        if self.split:
+            moving = edited(moving, [edit("split", self.split)]).drop("unfit")
+        moving = moving.with_columns(node=self._blank_node())
         if self.iri:
-            source = OBJECT if self.each else OBJECT.filter(PREDICATE.eq(self.key)).first().over("subject")
+            source = OBJECT if self.each else OBJECT.filter(PREDICATE.eq(self.key or "")).first().over("subject")
             keys = moving.with_columns(value=OBJECT, object=source if self.key else SUBJECT)
             named = pl.when("unfit").then("node").otherwise(OBJECT)
             moving = edited(keys, self.iri).with_columns(node=named, object="value").drop("unfit")
@@ -64,11 +69,12 @@ class Nest(Limitable):
         moved = listing(say(old) + f" (as {say(new)})" * (old != new) for old, new in self.predicates.items())
         kind = say.all(self.classes) if self.classes else "node"
         name = f", named after {say(self.key) if self.key else 'the subject'}: {describe_edits(self.iri, say)}"
+        moved += f', split at "{self.split}",' if self.split else ""
         verb = "Copy" if self.keep else "Move"
         return f"{verb} {'each ' * self.each}{moved} to a new {kind} under {say(self.link)}{name if self.iri else ''}"
 
     def cost(self) -> float:
-        return 1 + 0.3 * len(self.predicates) + cost_of(self.iri)
+        return 1 + 0.3 * len(self.predicates) + bool(self.split) + cost_of(self.iri)
 
     def reads(self) -> set[str]:
         return set(self.predicates)
@@ -97,6 +103,8 @@ class Nest(Limitable):
                 each=len(predicates) == 1 and len(pairs) > len({subject for subject, _ in pairs}),
                 keep=any((s, p) in gap.wanted.slots and p != link for s, _ in pairs for p in predicates),
             )
+            if nest.each:
+                nest = nest.model_copy(update={"split": _separator(subject, link, next(iter(predicates)), gap)})
             if terms.is_blank(node):
                 yield Proposal(nest)
             else:
@@ -105,12 +113,25 @@ class Nest(Limitable):
     def _named(self, subject: str, node: str, gap: Gap) -> Iterator[Proposal]:
         hints = derivation.hints_for(subject, gap.current, None)
         keys: list[tuple[str | None, str]] = [(p, v) for p in self.predicates for v in gap.current.values(subject, p)]
+        if self.split:
+            keys = [
+                (p, terms.literal(piece.strip())) for p, value in keys for piece in terms.plain(value).split(self.split)
+            ]
         related = [(p, value) for p, value in keys if terms.is_literal(value) and synthesis.relatedness(value, node)]
+        related.sort(key=lambda key: -synthesis.relatedness(key[1], node))
         for key, value in related[:3] + [(None, subject)] * terms.is_iri(subject):
             for program in synthesis.programs(value, node, hints)[:2]:
                 each = key is not None and len(self.predicates) == 1
                 named = self.model_copy(update={"iri": program, "key": key, "each": each})
                 yield Proposal(named, derivation.surcharge(program))
+
+
+def _separator(subject: str, link: str, predicate: str, gap: Gap) -> str | None:
+    """A separator that cuts the subject's values into as many pieces as it has new nodes."""
+    texts = [terms.plain(value) for value in gap.current.values(subject, predicate) if terms.is_literal(value)]
+    nodes = len(gap.wanted.values(subject, link))
+    marks = synthesis.list_separators(" ".join(texts)) if len(texts) < nodes else []
+    return next((mark for mark in marks if sum(len(text.split(mark)) for text in texts) == nodes), None)
 
 
 def _origins(subject: str, node: str, gap: Gap, visited: set[str]) -> dict[str, str]:

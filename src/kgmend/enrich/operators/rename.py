@@ -78,9 +78,13 @@ class Rename(_Predicates):
     @classmethod
     def propose(cls, inputs: Sequence[Facts], target: Facts, evidence: Evidence) -> Iterator[Proposal]:
         gap = evidence.gap(inputs, target)
+        renames = {}
         for new, path, edits, penalty in derivation.derivations(gap, evidence):
             if len(path) == 1 and not edits and not gap.stays(path[0], new):
+                renames[path[0]] = new
                 yield Proposal(cls(predicates={path[0]: new}), penalty)
+        if swaps := {old: new for old, new in renames.items() if renames.get(new) == old}:
+            yield Proposal(cls(predicates=swaps))
         for old, new in _likely_renames(gap, evidence):
             yield Proposal(cls(predicates={old: new}), 1 + derivation.name_distance(old, new))
 

@@ -98,4 +98,10 @@ def _respelled(result: pl.DataFrame, source: pl.DataFrame) -> pl.DataFrame:
     new = new.join(own, ["subject", "stored"], "left").join(only, "stored", "left").join(homes, "subject", "left")
     graph = pl.coalesce(GRAPH, pl.when(pl.col("own").is_null()).then("home").otherwise("own_graph"))
     new = new.select(SUBJECT, PREDICATE, object=pl.coalesce("own", "only", "stored"), graph=graph)
+    for _ in range(3):  # A new blank node lives in the graph of the triple that points to it.
+        pointers = new.filter(columns.is_blank(OBJECT)).group_by("object").agg(GRAPH.min())
+        inherited = SUBJECT.replace_strict(pointers["object"], pointers["graph"], default=None, return_dtype=pl.String)
+        new = new.with_columns(
+            graph=pl.coalesce(GRAPH, pl.when(~SUBJECT.is_in(homes["subject"].implode())).then(inherited))
+        )
     return pl.concat([untouched.select(QUAD), blanks.name_by_content(new, blanks.blank_nodes(source)).sort(QUAD)])

@@ -43,7 +43,11 @@ def source_penalty(path: Route, predicate: str, facts: Facts, evidence: Evidence
 def hints_for(subject: str, facts: Facts, column: Column | None) -> Hints:
     own = [terms.plain(v) for values in facts.about.get(subject, {}).values() for v in values if terms.is_literal(v)]
     private = frozenset(word for text in own if len(text) < 80 for word in synthesis.words_of(text) if len(word) > 2)
-    return Hints(column.common_words, private, column.has_fixed_width) if column else Hints(private=private)
+    return (
+        Hints(private, column.words_in(0.03), column.words_in(0.3), column.has_fixed_width)
+        if column
+        else Hints(private)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -110,7 +114,9 @@ def _may_become(value: str, wanted: str, path: Route, predicate: str) -> bool:
     if terms.is_literal(value):
         # A short value found somewhere in a long text is a coincidence, or a job for entity recognition.
         return len(value) < 200 or len(value) < 8 * len(wanted) or path == (predicate,) or value.count(",") > 8
-    return terms.is_iri(value) and len(path) == 1 and (predicate != terms.TYPE or path != (terms.TYPE,))
+    return (
+        terms.is_iri(value) and len(path) == 1 and (terms.is_literal(wanted) or (predicate, *path) != (terms.TYPE,) * 2)
+    )
 
 
 def _edit_path(
@@ -153,8 +159,7 @@ def _programs(value: str, target: str, hints: Hints, several: bool) -> Iterator[
     if not several or not terms.is_literal(value):
         return
     text = terms.plain(value)
-    marks = [mark.strip() if mark.strip() in (",", ";", "|") else mark for mark in synthesis.separators(text)]
-    for mark in dict.fromkeys([*marks, *re.findall(r" (?:and|or|und|et) ", text)]):
+    for mark in synthesis.list_separators(text):
         pieces = [terms.literal(piece.strip()) + terms.annotation(value) for piece in text.split(mark)]
         piece = max(pieces, key=lambda piece: synthesis.relatedness(piece, target))
         if fuzz.ratio(synthesis.fold(terms.plain(piece)), synthesis.fold(synthesis.goal_of(target))) >= 80:

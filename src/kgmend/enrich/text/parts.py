@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgmend.enrich.notation import Path, Setting, Words
+from kgmend.enrich.notation import Iri, Path, Setting, Words
 from kgmend.enrich.text import edits
 from kgmend.enrich.text.edits import Edits
 from kgmend.graph import columns
@@ -29,12 +29,15 @@ class Part(Setting):
     separator: str = ""
     """What stands between the earlier parts and this one, if both are there."""
     path: Path = ()
+    parent: Iri | None = None
+    """In place of a path: the IRI of the resource that points to the subject with this predicate."""
     edits: Edits = ()
 
     def describe(self, say: Words) -> str:
         changes = f" ({edits.describe(self.edits, say)})" if self.edits else ""
         separator = f'"{self.separator}" + ' if self.separator else ""
-        return f"{separator}{say.path(self.path)}{changes}"
+        origin = f"the IRI that points to it with {say(self.parent)}" if self.parent else say.path(self.path)
+        return f"{separator}{origin}{changes}"
 
 
 def describe(parts: Sequence[Part], say: Words) -> str:
@@ -48,15 +51,18 @@ def joined(
     texts = []
     for part in parts:
         rows = follow(frame, part.path, start)
+        if part.parent:
+            parents = frame.filter(PREDICATE.eq(part.parent)).select(subject=OBJECT, object=SUBJECT)
+            rows = rows.drop("object").join(parents, "subject", maintain_order="left_right")
         rows = edits.edited(rows, part.edits) if part.edits else rows
         text = pl.col("part").str.strip_chars()
         texts.append(rows.select(SUBJECT, GRAPH, part=columns.plain(OBJECT)).filter(text != ""))
-    result = pl.concat(texts).unique("subject", keep="first", maintain_order=True)
-    result = result.select(SUBJECT, GRAPH, text=pl.lit(None, pl.String))
-    for part, rows in zip(parts, texts, strict=True):
+    result = texts[0].rename({"part": "text"})
+    for part, rows in zip(parts[1:], texts[1:], strict=True):
         result = result.join(
-            rows.drop("graph"), "subject", "inner" if need_all else "left", maintain_order="left_right"
+            rows, "subject", "inner" if need_all else "full", coalesce=True, maintain_order="left_right"
         )
         both = pl.concat_str("text", "part", separator=part.separator)
-        result = result.select(SUBJECT, GRAPH, text=pl.coalesce(both, "text", "part"))
+        graph = pl.when(edits.TEXT.is_null()).then("graph_right").otherwise(GRAPH)
+        result = result.select(SUBJECT, graph=graph, text=pl.coalesce(both, "text", "part"))
     return result.select(SUBJECT, GRAPH, object=columns.literal(edits.TEXT, pl.lit("")))

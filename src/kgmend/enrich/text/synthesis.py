@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import polars as pl
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from kgmend.enrich.text import formats
 from kgmend.enrich.text.edits import Edit, Program, cost_of, edit, expression
@@ -26,10 +26,12 @@ _WORD = re.compile(r"[^\W\d_]+")
 class Hints(NamedTuple):
     """What keeps a program from memorising its example."""
 
-    common: frozenset[str] = frozenset()
-    """Words that many values hold, which an edit may name."""
     private: frozenset[str] = frozenset()
     """Folded words of the record itself, which no constant may hold."""
+    common: frozenset[str] = frozenset()
+    """Words that many values hold, which an edit may replace."""
+    usual: frozenset[str] = frozenset()
+    """Words that so many values hold that they may be a fixed beginning or ending."""
     fixed_width: bool = False
     """Whether positions mean the same in all values."""
 
@@ -54,7 +56,7 @@ def goal_of(term: str) -> str:
 def relatedness(source: str, target: str) -> float:
     """A quick guess, from 0 to 1, at whether edits could lead from one term to the other."""
     text, goal = terms.plain(source), goal_of(target)
-    if any(formats.dates(text.strip(), goal)) or any(formats.numbers(text, goal)):
+    if any(formats.dates(text.strip(), goal)) or any(formats.numbers(text, re.sub(r"^[^\w-]+|\D{1,8}$", "", goal))):
         return 0.9
     ours, theirs = fold(text), fold(goal)
     if not ours or not theirs:
@@ -91,6 +93,8 @@ def text_programs(text: str, wanted: str, is_iri: bool, hints: Hints) -> list[Pr
     if text == wanted:
         return [()]
     goal = goal_of(terms.iri(wanted)) if is_iri else wanted
+    if not is_iri:
+        hints = hints._replace(private=hints.private | {word for word in words_of(text) if len(word) > 1})
     steps = list(dict.fromkeys(_candidate_edits(text, goal, hints)))
     found: list[Program] = []
     frontier: dict[str, list[Program]] = {text: [()]}
@@ -104,6 +108,8 @@ def text_programs(text: str, wanted: str, is_iri: bool, hints: Hints) -> list[Pr
             break
         frontier = _expand(frontier, steps, goal, seen)
         seen |= frontier.keys() - {wanted, goal}
+    # Taking the point out of 1.75 gives 175 too, but it does not make 180 of 1.8.
+    found = [program for program in found if [step.kind for step in program] == ["scale"]] or found
     ranked = sorted(dict.fromkeys(found), key=length)
     return [program for program in ranked if length(program) <= length(ranked[0]) + _MARGIN][:8]
 
@@ -151,13 +157,18 @@ def _closings(text: str, wanted: str, is_iri: bool, hints: Hints) -> Iterator[Pr
         return
     if not is_iri:
         yield from formats.dates(text, wanted)
-        yield from formats.numbers(text, wanted)
         yield from filter(None, formats.rearrangements(text, wanted))
+        if (quantity := re.fullmatch(r"([^\w-]{0,2})(-?[\d.]+)(\D{0,8})", wanted)) and quantity[2] != text:
+            unit = affixes(quantity[1], quantity[3])
+            yield from (program + unit for program in formats.numbers(text, quantity[2]))
     front, found, back = wanted.rpartition(text) if fold(text) else ("", "", "")
-    if found and is_boundary(wanted, len(front)) and is_boundary(wanted, len(wanted) - len(back)):
-        own_front = re.sub(r"^.*[/#:]", "", front) if is_iri else front
-        in_place = not is_iri or (re.match(r"\w[\w+.-]*:(//[^/]*[/#]|[^/])", front) and len(fold(back)) <= 20)
-        if in_place and is_constant(f"{own_front} {back}", hints, 20 if is_iri else min(8, 2 + len(text))):
+    own_front = re.sub(r"^.*[/#:]", "", front) if is_iri else front
+    has_dialling_code = re.fullmatch(r"\+\d{1,3}\W*", own_front)
+    if found and (has_dialling_code or is_boundary(wanted, len(front))) and is_boundary(wanted, len(front + text)):
+        constants = f"{'' if has_dialling_code else own_front} {back}"
+        # An IRI's constant start holds at least its scheme and host. A literal's constants hold no real number.
+        in_place = re.match(r"\w[\w+.-]*:(//[^/]*[/#]|[^/]|$)", front) if is_iri else not re.search("[2-9]", constants)
+        if in_place and is_constant(constants, hints, 20 if is_iri else min(8, 2 + len(text))):
             yield affixes(front, back)
 
 
@@ -167,7 +178,12 @@ def affixes(front: str, back: str) -> Program:
 
 def is_constant(text: str, hints: Hints, longest: int) -> bool:
     """Whether the text could be the same for every record."""
-    return len(fold(text)) <= longest and not words_of(text) & hints.private and not re.search(r"\d{3}", text)
+    initials = {fold(letter) for letter in re.findall(r"\b([^\W\d])\.", text)}
+    words = [word for word in words_of(text) if len(word) > 1]
+    # A word that is nearly one of the record's own is a typing mistake.
+    is_own = any(OSA.distance(word, own) <= 1 + len(own) // 7 for word in words for own in hints.private)
+    is_own |= any(own[0] in initials for own in hints.private)
+    return len(fold(text)) <= longest and not is_own and not re.search(r"\d{3}", text)
 
 
 def is_boundary(text: str, position: int) -> bool:
@@ -204,11 +220,19 @@ def separators(text: str) -> list[str]:
     return list(dict.fromkeys([*runs, *(character for run in runs for character in run)]))[:10]
 
 
+def list_separators(text: str) -> list[str]:
+    """What might separate several values in one text. The usual marks do so with or without a space."""
+    marks = [mark.strip() if mark.strip() in (",", ";", "|") else mark for mark in separators(text)]
+    return list(
+        dict.fromkeys([*sorted(marks, key=lambda mark: mark not in ",;|"), *re.findall(r" (?:and|or|und|et) ", text)])
+    )
+
+
 def _named_edits(text: str, goal: str, hints: Hints) -> Iterator[Edit]:
     """Edits that name letters: only accented ones, and words that are common in the data."""
     start = text.casefold().find(goal.casefold())
     for kind, cut in (("remove-prefix", text[:start]), ("remove-suffix", text[start + len(goal) :])):
-        if start >= 0 and cut.strip() and not re.search(r"\d", cut) and set(_WORD.findall(cut)) <= hints.common:
+        if start >= 0 and cut.strip() and not re.search(r"\d", cut) and set(_WORD.findall(cut)) <= hints.usual:
             yield edit(kind, cut)
     if len(text) > 200:
         return
@@ -218,9 +242,10 @@ def _named_edits(text: str, goal: str, hints: Hints) -> Iterator[Edit]:
     ours, theirs = text.split(), goal.split()
     if len(ours) == len(theirs) > 1:
         for old, new in zip(ours, theirs, strict=True):
-            if fold(old) != fold(new) and old.rstrip(".") in hints.common and not _is_slip(old, new):
+            if fold(old) != fold(new) and old.rstrip(".") in hints.common and not is_slip(old, new):
                 yield edit("replace-word", old, new)
 
 
-def _is_slip(old: str, new: str) -> bool:
-    return len(old) > 3 and (sorted(old) == sorted(new) or Levenshtein.distance(old, new) == 1)
+def is_slip(old: str, new: str) -> bool:
+    """Whether one text looks like the other, mistyped."""
+    return len(old) > 4 and old[-1].isalpha() and OSA.distance(old, new) == 1
