@@ -160,10 +160,7 @@ def run(
         results = {name: graph.sorted() if sort else graph for name, graph in results.items()}
         places = {} if dry_run else outputs
         files = [(Path(place.path), results[name]) for name, place in places.items() if place.path]
-        for name in outputs if diff else []:
-            for kind, graph in zip(("added", "removed"), done.difference(name), strict=True):
-                stem = f"{name}-{kind}" if len(outputs) > 1 else kind
-                files.append((Path(diff or "", f"{stem}.{'nq' if graph.has_named_graphs() else 'nt'}"), graph))
+        files += delivery.diff_files(done, diff) if diff else []
         delivery.check_files([path for path, _ in files], inputs)
         delivery.write_files(dict(files))
         for name, place in places.items():
@@ -171,7 +168,8 @@ def run(
                 place.send(results[name])
     for name, place in places.items():
         if not place.path and not place.endpoint and not diff:
-            syntax.write_lines(results[name].frame, sys.stdout.buffer)
+            for rows in results[name].frame.iter_slices(100_000):
+                sys.stdout.buffer.write(syntax.write_lines(rows).encode())
     print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
     for path, graph in files:
         print(f"Wrote {len(graph):,} triples to {path}.", file=sys.stderr)

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from kgmend.enrich.ends import Input, Output
-from kgmend.enrich.notation import listing
+from kgmend.enrich.ends import Input, Output, unnamed
 from kgmend.enrich.pipeline import Pipeline
 from kgmend.enrich.references import is_url
-from kgmend.errors import KgmendError, did_you_mean
+from kgmend.enrich.run import Run
+from kgmend.errors import KgmendError
 from kgmend.graph import Graph, Source, formats
 from kgmend.graph.reading import files_of
 from kgmend.outputs import check_output, replacing
@@ -16,13 +16,7 @@ from kgmend.outputs import check_output, replacing
 
 def bind_outputs(pipeline: Pipeline, given: Sequence[str], named: Mapping[str, str]) -> dict[str, Output]:
     """Each output's place: by name, else by position, else where the pipeline says. A single one may have none."""
-    for name in named.keys() - pipeline.outputs.keys():
-        raise KgmendError(f'the pipeline has no output "{name}".{did_you_mean(name, pipeline.outputs)}')
-    free = [name for name in pipeline.outputs if name not in named]
-    if given and len(given) != len(free):
-        raise KgmendError(
-            f"the pipeline has {len(free)} output(s), {listing(free)}, but got {len(given)}. Use -o NAME=FILE."
-        )
+    free = unnamed("output", pipeline.outputs, len(given), named)
     places = {**dict(zip(free, given, strict=False)), **named}
     return {name: output.at(places[name]) if name in places else output for name, output in pipeline.outputs.items()}
 
@@ -41,7 +35,16 @@ def check_files(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise KgmendError(f"{path}: two outputs would be written there.")
 
 
-def write_files(graphs: Mapping[Path, Graph], *, flatten: bool = False) -> None:
+def diff_files(run: Run, folder: Path) -> list[tuple[Path, Graph]]:
+    files = []
+    for name in run.outputs:
+        for kind, graph in zip(("added", "removed"), run.difference(name), strict=True):
+            stem = f"{name}-{kind}" if len(run.outputs) > 1 else kind
+            files.append((folder / f"{stem}.{'nq' if graph.has_named_graphs() else 'nt'}", graph))
+    return files
+
+
+def write_files(graphs: Mapping[Path, Graph]) -> None:
     with ExitStack() as drafts:
         for path, graph in graphs.items():
-            graph.write_draft(drafts.enter_context(replacing(path)), path, flatten=flatten)
+            graph.write_draft(drafts.enter_context(replacing(path)), path)

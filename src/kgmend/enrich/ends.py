@@ -1,13 +1,15 @@
 """Where a pipeline's data comes from, and where it goes."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import pyoxigraph as ox
 from pydantic import Field, model_validator
 
-from kgmend.enrich.notation import Iri, Setting
+from kgmend.enrich.notation import Iri, Setting, listing
 from kgmend.enrich.references import is_url
+from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import Graph, Source, blanks, read, syntax
 
 
@@ -25,9 +27,12 @@ class Input(Setting):
     unused: bool = False
     """The source is accepted as an argument, but no step reads it."""
 
+    def locations(self) -> int:
+        return sum(place is not None for place in (self.path, self.endpoint, self.url, self.turtle))
+
     @model_validator(mode="after")
     def _has_one_location(self) -> Self:
-        if sum(place is not None for place in (self.path, self.endpoint, self.url, self.turtle)) > 1:
+        if self.locations() > 1:
             raise ValueError("give only one of path, endpoint, url and turtle")
         if self.query and not self.endpoint:
             raise ValueError("`query` needs `endpoint`")
@@ -90,3 +95,17 @@ class Output(Setting):
 
         endpoint = Endpoint(self.endpoint or "")
         endpoint.write(graph, self.graph, replace=self.replace, graph_store=self.protocol == "graph-store")
+
+
+def unnamed(kind: str, names: Collection[str], given: int, named: Collection[str]) -> list[str]:
+    """The sources or outputs that are left for the `given` plain arguments, once the named ones are checked."""
+    for name in named:
+        if name not in names:
+            raise KgmendError(f'the pipeline has no {kind} "{name}".{did_you_mean(name, names)}')
+    free = [name for name in names if name not in named]
+    if given and given != len(free):
+        raise KgmendError(
+            f"the pipeline takes {len(free)} {kind}(s), {listing(free)}, but got {given}. "
+            "Give them in that order, or as NAME=FILE."
+        )
+    return free

@@ -11,11 +11,10 @@ from pathlib import Path
 import polars as pl
 
 from kgmend.enrich.context import Context
-from kgmend.enrich.ends import read_source
-from kgmend.enrich.notation import listing
+from kgmend.enrich.ends import read_source, unnamed
 from kgmend.enrich.pipeline import Pipeline, Step
 from kgmend.enrich.references import References
-from kgmend.errors import KgmendError, did_you_mean
+from kgmend.errors import KgmendError
 from kgmend.graph import Graph, Source, blanks
 from kgmend.graph.columns import QUAD, Triple, first_occurrences, triples_of
 from kgmend.progress import SILENT, Progress
@@ -78,22 +77,13 @@ def bind_sources(
 ) -> dict[str, Source]:
     """Each source's data: by name, else by an unchanged file name, else by position, else where the pipeline says."""
     bound = dict(named or {})
-    for name in bound.keys() - pipeline.sources.keys():
-        raise KgmendError(f'the pipeline has no source "{name}".{did_you_mean(name, pipeline.sources)}')
-    free = [name for name in pipeline.sources if name not in bound]
-    if given and len(given) != len(free):
-        raise KgmendError(
-            f"the pipeline takes {len(free)} source(s), {listing(free)}, but got {len(given)}. "
-            "Give them in that order, or as NAME=FILE."
-        )
+    free = unnamed("source", pipeline.sources, len(given), bound)
     saved = {Path(pipeline.sources[name].path or "").name: name for name in free}
     files = [Path(source).name if isinstance(source, str | Path) else None for source in given]
     order = [saved[str(file)] for file in files] if set(files) == saved.keys() and len(saved) == len(free) else free
     bound |= dict(zip(order, given, strict=False))
     for name, default in pipeline.sources.items():
-        if bound.setdefault(name, default) is default and not (
-            default.path or default.endpoint or default.url or default.turtle is not None
-        ):
+        if bound.setdefault(name, default) is default and not default.locations():
             raise KgmendError(f'the pipeline does not say where its source "{name}" is. Give it as an argument.')
     return {name: bound[name] for name in pipeline.sources}
 

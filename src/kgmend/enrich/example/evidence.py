@@ -75,6 +75,8 @@ class Evidence:
         self.for_previews: dict[Hashable, Any] = {}
         self.needs_every_source: set[Hashable] = set()
         """Operators that look things up in the data, and so belong after the merge."""
+        self.approximate: set[str] = set()
+        """Predicates that a fuzzy link rule makes. It may miss some, and no other step should patch those."""
         self.notes: dict[str, None] = {}
         """Why something could not be learned, in order and each once."""
         self._memo: dict[Hashable, Any] = {}

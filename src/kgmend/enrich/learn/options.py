@@ -37,7 +37,13 @@ def options(proposals: list[Proposal], inputs: tuple[Facts, ...], trials: Trials
             conditions = _conditions(option, before, trials) if operator.stage not in (Stage.DROP, Stage.JOIN) else []
             found += [_tried(operator.limited(condition), penalty, inputs, trials) for condition in conditions]
     useful = [option for option in found if option.mends and option.after.errors < before.errors - 1e-6]
-    return sorted(useful, key=lambda option: option.rank)
+    linked = trials.evidence.approximate & before.current.pairs.keys()
+    return sorted((o for o in useful if not _patches(o, before, linked)), key=lambda option: option.rank)
+
+
+def _patches(option: Option, before: Gap, predicates: set[str]) -> bool:
+    """Whether the option makes more triples with one of these predicates."""
+    return any(len(option.after.current.pairs.get(p, [])) > len(before.current.pairs[p]) for p in predicates)
 
 
 def _tried(operator: Operator, penalty: float, inputs: tuple[Facts, ...], trials: Trials) -> Option:

@@ -85,6 +85,8 @@ class Link(Limitable):
                 is_dropped = len(inputs) == 2 and not any(subject in gap.wanted.about for subject in right.about)
                 link = cls(to=predicate, rule=learned[0], keep_right=not is_dropped)
                 evidence.prime(link, learned[1])
+                if link.rule.threshold < 1:
+                    evidence.approximate.add(predicate)
                 yield Proposal(link)
                 for reverse in (False, True) if len(inputs) == 1 else ():
                     once = link.model_copy(update={"once": True, "reverse": reverse})

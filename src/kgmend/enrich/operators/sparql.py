@@ -29,7 +29,7 @@ class _Sparql(Operator):
             cls._result(query, ox.Store())
         except (SyntaxError, RuntimeError) as error:
             raise ValueError(f"not valid SPARQL: {error}") from error
-        return query
+        return query.strip()
 
     @staticmethod
     def _result(query: str, store: ox.Store) -> pl.DataFrame:

@@ -63,6 +63,9 @@ def misfit(program: Program, column: Column, wanted: str) -> float:
     if not outcomes:
         return 0.0
     penalty = 3 * sum(unfit for *_, unfit in outcomes) / len(outcomes)
+    for mark in (step.arguments[0] for step in program if step.kind.startswith(("before", "after"))):
+        # A separator that few values hold is probably a longer form of the one that was meant.
+        penalty += 0.5 * max(0.0, 0.5 - sum(mark in value for value, *_ in outcomes) / len(outcomes))
     if re.search(r"\d", synthesis.goal_of(wanted)):
         penalty += 0.4 * sum(_shape(result) != _shape(wanted) for _, result, _ in outcomes) / len(outcomes)
     return penalty

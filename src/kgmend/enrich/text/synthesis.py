@@ -217,7 +217,8 @@ def separators(text: str) -> list[str]:
     """Runs of punctuation, and their single characters, from both ends of the text."""
     runs = list(dict.fromkeys(_SEPARATOR.findall(text)))
     runs = runs if len(runs) <= 6 else runs[:4] + runs[-2:]
-    return list(dict.fromkeys([*runs, *(character for run in runs for character in run)]))[:10]
+    spaced = [mark for run in runs for mark in re.findall(r" \S |[,;:] ", run)]
+    return list(dict.fromkeys([*spaced, *runs, *(character for run in runs for character in run)]))[:10]
 
 
 def list_separators(text: str) -> list[str]:
