@@ -222,6 +222,16 @@ def test_a_typing_mistake_is_reported_and_not_learned(slip, to):
     assert canonical(pipeline.run(graph(EVERYONE))) == canonical(graph(intended)), pipeline.describe()
 
 
+def test_minting_merges_only_nodes_that_are_nothing_but_their_key():
+    rows = [f":film{n} :minutes '90' ; :title 'F{n}' ; :shotIn [ :town 'Rome' ] ." for n in range(3)]
+    data = turtle("".join(rows))
+    films = kgmend.learn(data, before=turtle(rows[0]), after=turtle(rows[0].replace(":film0", "<http://k.example/90>")))
+    assert canonical(films.run(data)) == canonical(data)
+    named = [row.replace("[ :town 'Rome' ]", ":Rome") + ":Rome :town 'Rome' ." for row in rows]
+    towns = kgmend.learn(data, before=turtle(rows[0]), after=turtle(named[0]))
+    assert canonical(towns.run(data)) == canonical(graph(turtle("".join(named)).triples()))
+
+
 def test_a_fact_from_nowhere_is_not_given_to_everyone():
     pipeline = learned([each("code", lambda s, *_: [(s, new("nickname"), literal("Countess"))], keep=True)])
     assert not pipeline.steps

@@ -30,12 +30,10 @@ def spell(term: Any) -> str:
 def from_quads(quads: Iterable[ox.Quad]) -> pl.DataFrame:
     quads = list(quads)
     lines = ox.serialize(quads, format=ox.RdfFormat.N_QUADS) or b""
-    frame, canonical = (
-        _split_lines(pl.read_lines(lines).to_series()) if lines else (frame_of([]), pl.Series([], dtype=pl.Boolean))
-    )
+    frame, odd_lines = _split_lines(pl.scan_lines(lines)) if lines else (frame_of([]), pl.Series(dtype=pl.String))
     if frame.height != len(quads):  # An invalid IRI held a line break.
         return frame_of(map(_spelled, quads))
-    others = canonical.not_().arg_true()
+    others = odd_lines.is_not_null().arg_true()
     return _patched(frame, others, frame_of(_spelled(quads[row]) for row in others))
 
 
@@ -44,14 +42,15 @@ def _spelled(quad: ox.Quad) -> tuple[str | None, ...]:
     return spell(quad.subject), spell(quad.predicate), spell(quad.object), graph
 
 
-def _split_lines(lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
-    """A row for each line, and which of the rows are right because their line is a canonical triple."""
-    line = pl.col(lines.name)
+def _split_lines(lines: pl.LazyFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """A row for each line, and beside it the line itself if it is not a canonical triple, so that the row is wrong."""
+    line = pl.col("line")
     parts = line.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(QUAD[:3])
     canonical = line.str.contains(_CANONICAL_LINE) & ~line.str.ends_with(f"^^<{terms.XSD}string> .")
-    split = lines.to_frame().lazy().select(parts, graph=pl.lit(None, pl.String), canonical=canonical)
-    frame = split.unnest(lines.name).collect()
-    return frame.drop("canonical"), frame["canonical"]
+    # Copying the odd lines lets the file's text be freed piece by piece.
+    odd = pl.when(~canonical).then(line) + ""
+    frame = lines.select(parts, graph=pl.lit(None, pl.String), odd=odd).unnest("line").collect()
+    return frame.drop("odd"), frame["odd"]
 
 
 def _patched(frame: pl.DataFrame, rows: pl.Series, patch: pl.DataFrame) -> pl.DataFrame:
@@ -84,13 +83,12 @@ def read_file(path: Path, syntax: ox.RdfFormat) -> tuple[pl.DataFrame, dict[str,
 
 def _read_lines(path: Path) -> pl.DataFrame:
     source = formats.content(path) if formats.is_gzipped(path) else path.absolute()
-    lines = pl.scan_lines(source, glob=False).collect().to_series()
-    frame, canonical = _split_lines(lines)
-    if canonical.all():
+    frame, odd_lines = _split_lines(pl.scan_lines(source, glob=False))
+    if odd_lines.null_count() == frame.height:
         return frame
-    stated = canonical | ~lines.str.contains(r"^[ \t]*(#[^\r]*)?$")
-    others = (stated & ~canonical).arg_true()
-    patch, _ = parse("\n".join(lines.gather(others)), ox.RdfFormat.N_TRIPLES, path)
+    stated = ~odd_lines.str.contains(r"^[ \t]*(#[^\r]*)?$").fill_null(False)
+    others = (stated & odd_lines.is_not_null()).arg_true()
+    patch, _ = parse("\n".join(odd_lines.gather(others)), ox.RdfFormat.N_TRIPLES, path)
     if patch.height != others.len():
         raise KgmendError(f"{path}: not one triple to a line")
     return _patched(frame, others, patch).filter(stated)

@@ -89,7 +89,7 @@ class Evidence:
 
     def gap(self, inputs: Sequence[Facts], target: Facts) -> Gap:
         current = Facts.union(inputs)
-        return self.remember((current, target), lambda: Gap(current, target))
+        return self.remember((current, target), lambda: Gap(current, target, self.approximate))
 
     @cached_property
     def data(self) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """What still separates a graph from the target."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from functools import cached_property
 
 from kgmend.enrich.example.alignment import absorbed, align
@@ -12,8 +12,8 @@ from kgmend.graph.columns import Triple
 class Gap:
     """`wanted` is the target in the graph's own node names, so a step can be learned before or after a renaming."""
 
-    def __init__(self, current: Facts, target: Facts) -> None:
-        self.current, self.target = current, target
+    def __init__(self, current: Facts, target: Facts, approximate: Container[str] = ()) -> None:
+        self.current, self.target, self.approximate = current, target, approximate
         self.names = align(current, target)
         """The target's names for nodes, and the graph's."""
         self.wanted = Facts(map(self.pulled_back, target.set)) if self.names else target
@@ -66,8 +66,10 @@ class Gap:
         )
         # Saying that b is the same as a, where the target says it of a and b, is hardly wrong either.
         mirrored = {(a, terms.SAME_AS, b) for b, a in self.wanted.pairs.get(terms.SAME_AS, [])} & self.extra.set
-        slots = {triple[:2] for triple in self.extra.set - mirrored} - self.wanted.slots
-        return len(self.extra) - 0.99 * translations - 0.9 * len(mirrored) + len(slots)
+        # A fuzzy link rule is judged on the whole data, and may well be wrong on a few of the example's records.
+        slight = mirrored | {triple for triple in self.extra.set if triple[1] in self.approximate}
+        slots = {triple[:2] for triple in self.extra.set - slight} - self.wanted.slots
+        return len(self.extra) - 0.99 * translations - 0.95 * len(slight) + len(slots)
 
     @cached_property
     def errors(self) -> float:

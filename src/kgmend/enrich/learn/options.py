@@ -37,13 +37,15 @@ def options(proposals: list[Proposal], inputs: tuple[Facts, ...], trials: Trials
             conditions = _conditions(option, before, trials) if operator.stage not in (Stage.DROP, Stage.JOIN) else []
             found += [_tried(operator.limited(condition), penalty, inputs, trials) for condition in conditions]
     useful = [option for option in found if option.mends and option.after.errors < before.errors - 1e-6]
-    linked = trials.evidence.approximate & before.current.pairs.keys()
-    return sorted((o for o in useful if not _patches(o, before, linked)), key=lambda option: option.rank)
+    return sorted((o for o in useful if not _patches(o, before, trials.evidence.approximate)), key=lambda o: o.rank)
 
 
-def _patches(option: Option, before: Gap, predicates: set[str]) -> bool:
-    """Whether the option makes more triples with one of these predicates."""
-    return any(len(option.after.current.pairs.get(p, [])) > len(before.current.pairs[p]) for p in predicates)
+def _patches(option: Option, before: Gap, approximate: set[str]) -> bool:
+    """Whether the option makes links that are a fuzzy rule's to make."""
+    counts = [
+        [len(gap.current.pairs.get(predicate, [])) for gap in (before, option.after)] for predicate in approximate
+    ]
+    return any(now > earlier and (earlier or option.operator.stage != Stage.JOIN) for earlier, now in counts)
 
 
 def _tried(operator: Operator, penalty: float, inputs: tuple[Facts, ...], trials: Trials) -> Option:

@@ -45,7 +45,7 @@ def fit(
     kept = [n for n in np.argsort(-weights, kind="stable") if weights[n] >= 0.02]
     rounded = [round(float(weights[n] / weights[kept].sum()), 2) for n in kept]
     scores = combine([table[n] for n in kept], rounded)
-    matches, has_exceptions = _cardinality(pairs, scores)
+    matches, has_exceptions = _cardinality(pairs, scores, left.share)
     threshold = _threshold(pairs, scores, matches)
     return Rule(
         compare=tuple(compare[n].model_copy(update={"weight": w}) for n, w in zip(kept, rounded, strict=True)),
@@ -104,18 +104,19 @@ def _ranking_weights(table: Sequence[Scores], pairs: _Pairs, sure: Mask) -> Scor
     return (found + 1e-9) / float((found + 1e-9).sum())
 
 
-def _cardinality(pairs: _Pairs, scores: Scores) -> tuple[Matches, bool]:
+def _cardinality(pairs: _Pairs, scores: Scores, sampled: float) -> tuple[Matches, bool]:
     """Whether records of each side commonly have several partners, and if not, whether a few do."""
     usual = np.quantile(scores[pairs.linked], 0.3) if pairs.linked.any() else np.quantile(scores, 0.95)
     shares = []
-    for own, other in ((pairs.i, pairs.j), (pairs.j, pairs.i)):
+    # In a sample of the left records, fewer of those that share a partner meet.
+    for own, other, seen in ((pairs.i, pairs.j, 1.0), (pairs.j, pairs.i, sampled)):
         # Among the other side's records that clearly have a match, how many have to share it?
         clear = (scores >= usual) & (scores - pairs.rival(other, scores) > 0.15 * usual)
         in_data, in_example = (
             1 - len(np.unique(own[chosen])) / max(1, chosen.sum()) if chosen.any() else 0.0
             for chosen in (clear, pairs.linked)
         )
-        shares.append((in_data, in_example))
+        shares.append((in_data / seen, in_example))
     left_has_many, right_has_many = (
         data > 0.12 or example > 0.25 or (data > 0.06 and example > 0) for data, example in shares
     )
@@ -151,11 +152,27 @@ def _threshold(pairs: _Pairs, scores: Scores, matches: Matches) -> float:
     if len(false) < 10 or matches != "one-to-one":
         false = np.concatenate([false, pairs.rival(own, scores)[chosen]])
     cut = _best_cut(np.sort(best), np.sort(false))
-    # That estimate is rough in the tail of the false scores. A wide gap below all known links is a surer sign.
-    weakest = scores[pairs.linked].min() if pairs.linked.any() else cut
+    # That estimate is rough in the tail of the false scores, which matters when most records have no match.
+    if (best <= np.quantile(false, 0.9)).mean() > 0.5:
+        cut = max(cut, float(np.median(best)))
+    known = scores[pairs.linked] if pairs.linked.any() else best
+    return round(_in_the_gap(_down_the_slope(cut, best, float(np.quantile(known, 0.25))), best, float(known.min())), 2)
+
+
+def _down_the_slope(cut: float, best: Scores, limit: float) -> float:
+    """False scores thin out upwards and true ones thicken, so a cut on a falling slope is too low."""
+    steps = np.arange(cut, max(cut, limit) + 0.005, 0.01)
+    density = np.array([(np.abs(best - step) <= 0.04).sum() for step in steps])
+    rises = np.flatnonzero(density > 1.2 * np.minimum.accumulate(density) + 3)
+    slope = density[: rises[0]] if len(rises) else density
+    return float(steps[np.argmax(slope <= 1.5 * slope.min() + 2)])
+
+
+def _in_the_gap(cut: float, best: Scores, weakest: float) -> float:
+    """The middle of a wide gap between the cut and the weakest known link, if there is one."""
     between = np.unique([cut, *best[(best > cut) & (best < weakest)], max(cut, weakest)])
     gaps = np.diff(between)
-    return round(float(between[gaps.argmax()] + gaps.max() / 2), 2) if len(gaps) and gaps.max() > 0.15 else cut
+    return float(between[gaps.argmax()] + gaps.max() / 2) if len(gaps) and gaps.max() > 0.15 else cut
 
 
 def _best_cut(best: Scores, false: Scores) -> float:

@@ -1,6 +1,7 @@
 """Learn a link rule from the example's links and the whole sources."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -12,7 +13,6 @@ from kgmend.enrich.linking.records import Records
 from kgmend.enrich.linking.rule import Comparison, Rule
 from kgmend.errors import KgmendError
 from kgmend.graph import terms
-from kgmend.graph.columns import SUBJECT
 
 # Beyond this many left records, a rule is fitted on an even sample of them.
 _SAMPLE = 8000
@@ -82,13 +82,15 @@ class _Task:
         found = []
         for position, comparison in enumerate(equalities):
             rule = self._limited(Rule(compare=(comparison,)))
-            try:
-                links = link_records(rule, *self._records([comparison]), [])
-            except KgmendError:  # A value that millions of pairs share is no key.
-                continue
-            own = set(links.filter(SUBJECT.is_in(list(self.shown))).select("subject", "object").rows())
+            shown = Records(
+                self.sides[0], self.classes[0], comparison.left, pl.Series(sorted(self.shown), dtype=pl.String)
+            )
+            right = Records(self.sides[1], self.classes[1], comparison.right)
+            own = set(link_records(rule, shown, right, []).select("subject", "object").rows())
             if own >= set(self.links) and len(own) <= 2 * len(self.links):
-                found.append((len(own), links.height / links["subject"].n_unique(), position, (rule, links)))
+                with suppress(KgmendError):  # A value that millions of pairs share is no key.
+                    links = link_records(rule, *self._records([comparison]), [])
+                    found.append((len(own), links.height / links["subject"].n_unique(), position, (rule, links)))
         return min(found)[-1] if found else None
 
 

@@ -29,8 +29,11 @@ class Records:
         starts = PREDICATE.is_in([path[0] for path in paths if path]) if all(paths) else pl.lit(True)
         rows = frame.filter(starts & Condition(classes=tuple(classes)).holds() if classes else starts)
         self.subjects = rows["subject"].unique(maintain_order=True)
+        everyone = self.subjects.len()
         if only is not None:
             self.subjects = self.subjects.filter(self.subjects.is_in(only.implode()))
+        self.share = self.subjects.len() / max(1, everyone)
+        """Of the records that there would be without `only`."""
         self._texts: dict[tuple[tuple[str, ...], ...], pl.Series] = {}
         self._values: dict[tuple[str, ...], pl.DataFrame] = {}
 

@@ -85,7 +85,8 @@ class Link(Limitable):
                 is_dropped = len(inputs) == 2 and not any(subject in gap.wanted.about for subject in right.about)
                 link = cls(to=predicate, rule=learned[0], keep_right=not is_dropped)
                 evidence.prime(link, learned[1])
-                if link.rule.threshold < 1:
+                found = set(learned[1].filter(SUBJECT.is_in([a for a, _ in pairs])).select(SUBJECT, OBJECT).rows())
+                if link.rule.threshold < 1 and 2 * len(found.intersection(pairs)) >= len(pairs):
                     evidence.approximate.add(predicate)
                 yield Proposal(link)
                 for reverse in (False, True) if len(inputs) == 1 else ():

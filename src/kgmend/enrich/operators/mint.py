@@ -17,7 +17,7 @@ from kgmend.enrich.text.edits import Edits, Program, cost_of, edit, edited
 from kgmend.enrich.text.edits import describe as describe_edits
 from kgmend.enrich.text.parts import Part, joined
 from kgmend.enrich.text.parts import describe as describe_parts
-from kgmend.enrich.text.templates import templates
+from kgmend.enrich.text.templates import Template, templates
 from kgmend.graph import terms
 from kgmend.graph.columns import OBJECT, SUBJECT
 
@@ -71,22 +71,31 @@ class Mint(Limitable):
         gap = evidence.gap(inputs, target)
         renamed = [(old, new) for old, new in gap.new_names.items() if old in gap.current.about]
         for old, new in [pair for pair in renamed if not _is_moved(*pair)][:6]:
-            values = {path: found for path, found in derivation.reachable(old, gap, evidence).items() if len(path) < 3}
-            hints = derivation.hints_for(old, gap.current, None)
-            for path, value in _keys(values | ({(): [old]} if terms.is_iri(old) else {}), new):
-                shared = _repeating_share(path, old, gap, evidence)
-                for program in synthesis.programs(terms.literal(terms.plain(value)), new, hints)[:2]:
-                    # Blank nodes and keys that mostly repeat are named to be merged.
-                    mint = cls(key=(Part(path=path),), edits=program, merge=terms.is_blank(old) or shared > 0.5)
-                    yield Proposal(
-                        mint, 2 * shared + derivation.surcharge(program) + 0.2 * (len(values.get(path, [])) > 1)
-                    )
-            pointers = [(s, p) for s, p, value in gap.current.triples if value == old and terms.is_iri(s)]
-            for parent, predicate in pointers[:2] if terms.is_blank(old) else []:
-                for program in synthesis.programs(terms.literal(terms.plain(parent)), new, hints)[:2]:
-                    yield Proposal(cls(key=(Part(parent=predicate),), edits=program), derivation.surcharge(program))
-            for parts, edits, penalty in templates(values, new, hints):
-                yield Proposal(cls(key=parts, edits=edits, merge=terms.is_blank(old)), penalty)
+            for key, edits, penalty in _namings(old, new, gap, evidence):
+                mint = cls(key=key, edits=edits)
+                # Merging loses nothing if a node is only its key. Otherwise the example has to show it.
+                is_only_key = gap.current.about[old].keys() <= {*mint.reads(), terms.TYPE}
+                if not is_only_key:
+                    yield Proposal(mint, penalty)
+                yield Proposal(cls(key=key, edits=edits, merge=True), penalty + 0.5 * (not is_only_key))
+
+
+def _namings(old: str, new: str, gap: Gap, evidence: Evidence) -> Iterator[Template]:
+    """Ways to make the new name: from one value, from the IRI that points to a blank node, or from several values."""
+    values = {path: found for path, found in derivation.reachable(old, gap, evidence).items() if len(path) < 3}
+    hints = derivation.hints_for(old, gap.current, None)
+    keys = [
+        (Part(path=path), value, 2 * _repeating_share(path, old, gap, evidence) + 0.2 * (len(values.get(path, [])) > 1))
+        for path, value in _keys(values | ({(): [old]} if terms.is_iri(old) else {}), new)
+    ]
+    if terms.is_blank(old):
+        keys += [(Part(parent=p), s, 0.0) for s, p, value in gap.current.triples if value == old and terms.is_iri(s)][
+            :2
+        ]
+    for part, value, penalty in keys:
+        for program in synthesis.programs(terms.literal(terms.plain(value)), new, hints)[:2]:
+            yield Template((part,), program, penalty + derivation.surcharge(program))
+    yield from templates(values, new, hints)
 
 
 def _repeating_share(path: tuple[str, ...], subject: str, gap: Gap, evidence: Evidence) -> float:
