@@ -215,3 +215,9 @@ def test_the_documented_plug_in_is_learned_and_run(folder, kgmend_command):
     kgmend_command("learn", "staff.nt", "--before", "before.nt", "--after", "after.nt", "-o", "q.yaml", env=environment)
     assert "op: count" in Path("q.yaml").read_text()
     assert f'{ex("person/p12")} {ex("mottos")} "3" .' in kgmend_command("run", "q.yaml", env=environment).stdout
+
+
+def test_the_documented_pipeline_loads(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/pipelines.md").read_text()
+    (tmp_path / "p.yaml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    assert list(kgmend.load_pipeline(tmp_path / "p.yaml").outputs) == ["result", "links"]
