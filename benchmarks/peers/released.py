@@ -157,7 +157,11 @@ def pykeen():
     triples = CoreTriplesFactory.create(torch.tensor(by_line), ENTITIES, RELATIONS)
     model = ComplEx(triples_factory=triples, embedding_dim=256, loss="crossentropy", random_seed=0)
     loop = LCWATrainingLoop(
-        model, triples, optimizer="adagrad", optimizer_kwargs={"lr": 0.1}, automatic_memory_optimization=False
+        model=model,
+        triples_factory=triples,
+        optimizer="adagrad",
+        optimizer_kwargs={"lr": 0.1},
+        automatic_memory_optimization=False,
     )
     began = time.perf_counter()
     loop.train(triples, num_epochs=1, batch_size=1000, use_tqdm=False)
