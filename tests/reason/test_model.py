@@ -159,3 +159,16 @@ def test_the_commands(kgmend_command, tmp_path):
     failed = kgmend_command("ask", tmp_path / "m", CLUB.replace("member", "membre"))
     assert (failed.returncode, failed.stdout) == (1, "")
     assert failed.stderr == "error: The graph has no relation <membre>. Did you mean <member>?\n"
+
+
+def test_a_quote_in_a_tab_separated_label_is_text(tmp_path):
+    write_table(tmp_path / "train.tsv", [("a", "next", "b")])
+    write_table(tmp_path / "labels.tsv", [("a", '"A" and more')])
+    assert load_dataset(tmp_path).vocabulary.nodes["label"][0] == '"A" and more'
+
+
+@pytest.mark.parametrize("text", ['a\tA, "the" first\n', 'Labels\r\n\r\nlabel;id\r\n"A, ""the"" first";a\r\n'])
+def test_labels_are_read_however_the_table_was_saved(tmp_path, text):
+    write_table(tmp_path / "train.tsv", [("a", "next", "b")])
+    (tmp_path / "labels.csv").write_text(text, newline="")
+    assert load_dataset(tmp_path).vocabulary.nodes["label"].to_list() == ['A, "the" first', "b"]

@@ -28,7 +28,7 @@ def ask(
     explain: Annotated[bool, typer.Option("--explain", help="Show the edges behind each answer.")] = False,
     style: Format = "table",
 ) -> None:
-    """Answer a query: what the graph states, then what it probably omits."""
+    """Answer a query: known answers first, then likely ones."""
     if query is not None and file:
         raise typer.BadParameter("give a query or --file, not both.")
     from kgmend.graph import formats

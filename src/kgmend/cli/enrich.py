@@ -32,7 +32,7 @@ def example(
         bool | None, typer.Option(help="Propose links between two sources. [default: if many match]")
     ] = None,
 ) -> None:
-    """Pick a record, and write it twice: once to keep and once to edit."""
+    """Pick a record, and write it with a copy to edit."""
     from kgmend.enrich.delivery import input_files
     from kgmend.enrich.starter import write_example
 

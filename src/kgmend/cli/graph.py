@@ -66,7 +66,7 @@ def convert(
     flatten: Flatten = False,
     sort: Sorted = False,
 ) -> None:
-    """Write a graph in another format, or a DEER 2 configuration as a pipeline."""
+    """Convert a graph's format, or a DEER 2 configuration to a pipeline."""
     from kgmend.graph import formats, read
     from kgmend.graph.reading import files_of
 

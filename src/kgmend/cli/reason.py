@@ -30,7 +30,7 @@ def evaluate(
     style: Format = "table",
     compile: Compile = None,
 ) -> None:
-    """Measure a model, on its validation split unless QUERIES is given."""
+    """Measure a model on QUERIES, or on its validation split."""
     from kgmend.reason.model import load_model
 
     with terminal_progress() as progress:

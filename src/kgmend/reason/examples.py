@@ -72,7 +72,7 @@ def _read(path: Path) -> list[_Example]:
 def _entity(written: str, vocabulary: Vocabulary) -> int:
     """An answer as `ask` prints it, or as SPARQL would write it."""
     prefix, _, local = written.partition(":")
-    prefixes = terms.COMMON_PREFIXES | vocabulary.prefixes
+    prefixes = vocabulary.usable_prefixes
     expanded = prefixes[prefix] + local if local and prefix in prefixes else written.removeprefix("<").removesuffix(">")
     spellings = (terms.iri(written), written, terms.iri(expanded), terms.literal(written))
     return vocabulary.entity(next((term for term in spellings if term in vocabulary), terms.iri(expanded)))

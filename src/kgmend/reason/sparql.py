@@ -104,7 +104,7 @@ def _unsupported(construct: str) -> KgmendError:
 class _Reader:
     def __init__(self, prologue: Any, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.prefixes = terms.COMMON_PREFIXES | vocabulary.prefixes
+        self.prefixes = dict(vocabulary.usable_prefixes)
         self.base = ""
         for declaration in prologue:
             if declaration.name == "Base":

@@ -47,11 +47,13 @@ def read_graph(folder: Path, with_test: bool) -> tuple[Vocabulary, Splits]:
     )
     if not len(train):
         raise KgmendError(f"{folder / 'train.txt'}: it has no triples.")
-    labels = read_labels(folder / "labels.tsv") if (folder / "labels.tsv").exists() else None
     node_names = _read_names(folder / "id2ent.pkl", range(entities))
     predicate_names = [name.removeprefix("+") for name in _read_names(folder / "id2rel.pkl", range(0, relations, 2))]
-    tables = (with_labels(pl.Series(map(_term, names)), labels) for names in (node_names, predicate_names))
-    return Vocabulary(next(tables), next(tables), {}), Splits(entities, relations, train, valid, test)
+    nodes, predicates = (pl.Series(map(_term, names)) for names in (node_names, predicate_names))
+    labels_file = folder / "labels.tsv"
+    labels = read_labels(labels_file, pl.concat([nodes, predicates])) if labels_file.exists() else None
+    vocabulary = Vocabulary(with_labels(nodes, labels), with_labels(predicates, labels), {})
+    return vocabulary, Splits(entities, relations, train, valid, test)
 
 
 def has_queries(folder: Path, split: str) -> bool:
@@ -97,9 +99,7 @@ def write_graph(folder: Path, vocabulary: Vocabulary, splits: Splits) -> None:
     for kind, names in (("ent", entities), ("rel", relations)):
         write_mapping(folder / f"id2{kind}.pkl", dict(enumerate(names)))
         write_mapping(folder / f"{kind}2id.pkl", {name: number for number, name in enumerate(names)})
-    labels = (row for table in learned for row in table.iter_rows() if terms.is_iri(row[0]))
-    lines = (f"{terms.plain(term)}\t{' '.join(label.split())}\n" for term, label in labels)
-    (folder / "labels.tsv").write_text("".join(lines) or "\t\n", encoding="utf-8")
+    pl.concat(learned).write_csv(folder / "labels.tsv", separator="\t", include_header=False)
 
 
 def write_queries(folder: Path, split: str, sets: Sequence[QuerySet]) -> None:

@@ -64,8 +64,7 @@ def load_dataset(source: Source, with_test: bool = False, seed: int = 0, progres
     if not folder:
         dataset = _numbered(read(source), _name(source))
         return replace(dataset, splits=_held_out(dataset.splits, with_test, np.random.default_rng(seed)))
-    labels = _part(folder, "labels")
-    dataset = _numbered(read(_part(folder, "train") or folder), str(folder), read_labels(labels) if labels else None)
+    dataset = _numbered(read(_part(folder, "train") or folder), str(folder), _part(folder, "labels"))
     valid = _learnable_part(dataset, _part(folder, "valid"), progress)
     test = _learnable_part(dataset, _part(folder, "test") if with_test else None, progress)
     return replace(dataset, splits=replace(dataset.splits, valid=valid, test=test))
@@ -88,7 +87,7 @@ def _name(source: Source) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else "The graph"
 
 
-def _numbered(graph: Graph, name: str, labels: pl.DataFrame | None = None) -> Dataset:
+def _numbered(graph: Graph, name: str, labels: Path | None = None) -> Dataset:
     """Number terms by first appearance, those of learnable triples first."""
     triples = graph.frame.select("subject", "predicate", "object").unique(maintain_order=True)
     is_literal = pl.col("object").str.starts_with('"')
@@ -104,8 +103,10 @@ def _numbered(graph: Graph, name: str, labels: pl.DataFrame | None = None) -> Da
     ordered = pl.concat([links, triples.filter(~learnable)])
     ends = pl.concat([ordered["subject"], ordered["object"]])
     nodes = ends.gather(np.arange(len(ends)).reshape(2, -1).T.ravel()).unique(maintain_order=True)
-    known_labels = stated_labels(triples) if labels is None else pl.concat([labels, stated_labels(triples)])
     predicates = ordered["predicate"].unique(maintain_order=True)
+    known_labels = stated_labels(triples)
+    if labels:
+        known_labels = pl.concat([read_labels(labels, pl.concat([nodes, predicates])), known_labels])
     vocabulary = Vocabulary(with_labels(nodes, known_labels), with_labels(predicates, known_labels), graph.prefixes)
     facts = vocabulary.encode(ordered)
     train = facts[: len(links)]

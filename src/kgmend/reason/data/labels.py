@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from kgmend.errors import KgmendError
-from kgmend.graph import columns
+from kgmend.graph import columns, formats, tables
 
 _NAMING_PREDICATES = ["label", "preflabel", "name", "title"]
 
@@ -22,15 +22,21 @@ def stated_labels(triples: pl.DataFrame) -> pl.DataFrame:
     return best_first.select(term="subject", label=columns.plain(pl.col("object")))
 
 
-def read_labels(path: Path) -> pl.DataFrame:
-    """A file of identifier, tab, label."""
-    try:
-        table = pl.read_csv(
-            path, separator="\t", has_header=False, quote_char=None, infer_schema=False, truncate_ragged_lines=True
-        ).select(term=pl.nth(0).str.strip_chars(), label=pl.nth(1).str.strip_chars())
-    except pl.exceptions.PolarsError as error:
-        raise KgmendError(f"{path}: expected UTF-8 lines of an identifier, a tab and a label.") from error
-    return table.drop_nulls().with_columns(term=columns.iri(pl.col("term")))
+def read_labels(path: Path, known: pl.Series) -> pl.DataFrame:
+    """(term, label) from a table of identifiers and labels, in either order. Rows about no `known` term are ignored."""
+    if formats.extension(path) not in formats.TABLE_SEPARATORS:
+        raise KgmendError(f"{path}: labels must be a table of identifiers and labels, such as labels.tsv.")
+    rows = tables.read_rows(path, 2)
+    first, second = (pl.col("cells").list.get(position, null_on_oob=True) for position in (0, 1))
+    usable = pl.col("term").is_in(known.implode()) & (pl.col("label") != "")
+    readings = (
+        rows.select(term=tables.to_term(term), label=label).filter(usable)
+        for term, label in ((first, second), (second, first))
+    )
+    labels = max(readings, key=len)
+    if labels.is_empty() and len(rows):
+        raise KgmendError(f"{path}: no row has an identifier of the graph and a label beside it.")
+    return labels
 
 
 def with_labels(terms: pl.Series, labels: pl.DataFrame | None = None) -> pl.DataFrame:

@@ -46,8 +46,13 @@ class Vocabulary:
             pl.col("object").replace_strict(nodes, node_ids, default=-1),
         ).to_numpy(order="c", writable=True)
 
+    @cached_property
+    def usable_prefixes(self) -> dict[str, str]:
+        """The graph's own and the common ones, which queries need not declare."""
+        return self.prefixes | terms.COMMON_PREFIXES | self.prefixes
+
     def short(self, term: str) -> str:
-        return terms.shorten(term, self.prefixes)
+        return terms.shorten(term, self.usable_prefixes)
 
     @cached_property
     def _entities(self) -> dict[str, int]:
