@@ -167,8 +167,11 @@ def test_a_quote_in_a_tab_separated_label_is_text(tmp_path):
     assert load_dataset(tmp_path).vocabulary.nodes["label"][0] == '"A" and more'
 
 
-@pytest.mark.parametrize("text", ['a\tA, "the" first\n', 'Labels\r\n\r\nlabel;id\r\n"A, ""the"" first";a\r\n'])
-def test_labels_are_read_however_the_table_was_saved(tmp_path, text):
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("labels.tsv", 'a\tA, "the" first\n'), ("Labels.CSV", 'Labels\r\n\r\nlabel;id\r\n"A, ""the"" first";a\r\n')],
+)
+def test_labels_are_read_however_the_table_was_saved(tmp_path, name, text):
     write_table(tmp_path / "train.tsv", [("a", "next", "b")])
-    (tmp_path / "labels.csv").write_text(text, newline="")
+    (tmp_path / name).write_text(text, newline="")
     assert load_dataset(tmp_path).vocabulary.nodes["label"].to_list() == ['A, "the" first', "b"]
