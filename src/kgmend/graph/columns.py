@@ -8,7 +8,6 @@ from kgmend.graph.terms import IRI_ESCAPES, LITERAL_ESCAPES
 
 TRIPLE = ["subject", "predicate", "object"]
 QUAD = [*TRIPLE, "graph"]
-SCHEMA = pl.Schema(dict.fromkeys(QUAD, pl.String))
 SUBJECT, PREDICATE, OBJECT, GRAPH = (pl.col(name) for name in QUAD)
 
 Triple = tuple[str, str, str]
@@ -60,6 +59,11 @@ def is_blank(term: pl.Expr) -> pl.Expr:
 def annotation(term: pl.Expr) -> pl.Expr:
     """What follows a literal's closing quote; null for other terms."""
     return pl.when(is_literal(term)).then(term.str.split('"').list.last())
+
+
+def language(term: pl.Expr) -> pl.Expr:
+    """A literal's language tag; null where there is none."""
+    return term.str.extract(r'"@([a-z0-9-]+)$')
 
 
 def plain(term: pl.Expr) -> pl.Expr:

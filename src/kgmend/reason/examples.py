@@ -12,9 +12,9 @@ from kgmend.graph import terms
 from kgmend.reason import sparql
 from kgmend.reason.data.dataset import Dataset
 from kgmend.reason.data.vocabulary import Vocabulary
-from kgmend.reason.query.exact import exact_answers
+from kgmend.reason.query.exact import exact_answers, without
 from kgmend.reason.query.planner import plan
-from kgmend.reason.query.sets import QuerySet, answer_matrix, sizes
+from kgmend.reason.query.sets import QuerySet, answer_matrix
 from kgmend.reason.query.shapes import shape_of
 from kgmend.reason.query.tree import Among, Tree, contains, numbers
 
@@ -44,8 +44,8 @@ def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[Quer
     for shape, rows in by_shape.items():
         slots, given = np.array([row[0] for row in rows]), answer_matrix([row[1] for row in rows], width)
         easy = exact_answers(shape, slots, stated)
-        queries = QuerySet(shape, slots, easy, given > easy)
-        sets.append(queries.take(np.flatnonzero(sizes(queries.hard))))
+        queries = QuerySet(shape, slots, easy, without(given, easy))
+        sets.append(queries.with_hard_answers())
     return [queries for queries in sets if len(queries)]
 
 

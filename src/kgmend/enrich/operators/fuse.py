@@ -112,7 +112,7 @@ class Fuse(Operator):
         """The rows to drop. One contributor wins each conflict, and all of its values stay."""
         topic = pl.when(PREDICATE.is_in(self.together)).then(pl.lit("")).otherwise(PREDICATE)
         # Values in different languages do not conflict.
-        language = OBJECT.str.extract(r'"@([a-z0-9-]+)$').fill_null("")
+        language = columns.language(OBJECT).fill_null("")
         rows = rows.with_columns(topic=topic + language, rank=pl.col("rank").fill_null(0).cast(pl.Int64))
         conflict, contributor = ["subject", "topic"], ["input", "rank"]
         rows = rows.filter(pl.struct(contributor).n_unique().over(conflict) > 1)

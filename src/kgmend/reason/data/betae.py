@@ -17,7 +17,7 @@ from kgmend.reason.data.labels import read_labels, with_labels
 from kgmend.reason.data.pickles import read_mapping, write_mapping
 from kgmend.reason.data.vocabulary import Vocabulary
 from kgmend.reason.query.edges import Ids, Splits, in_range, with_inverses
-from kgmend.reason.query.sets import QuerySet, answer_matrix, answered, joined, sizes
+from kgmend.reason.query.sets import QuerySet, answer_matrix, answered, joined
 from kgmend.reason.query.shapes import notation
 from kgmend.reason.query.tree import Tree, anchor_columns
 from kgmend.reason.query.tuples import as_tuple, read_structure, slots_of
@@ -82,7 +82,7 @@ def read_queries(folder: Path, split: str, splits: Splits) -> list[QuerySet]:
                     for kind in ("easy", "hard")
                 )
                 found = QuerySet(shape, slots, easy, hard)
-            sets.append(found.take(np.flatnonzero(sizes(found.hard))))
+            sets.append(found.with_hard_answers())
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise KgmendError(f"{path}: the queries or their answers are malformed: {error}.") from error
     return [queries for queries in sets if len(queries)]

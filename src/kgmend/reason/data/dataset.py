@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kgmend.errors import KgmendError
-from kgmend.graph import Graph, Source, read
+from kgmend.graph import Graph, Source, columns, read
 from kgmend.progress import SILENT, Progress
 from kgmend.reason.data import betae
 from kgmend.reason.data.labels import read_labels, stated_labels, with_labels
@@ -90,7 +90,7 @@ def _name(source: Source) -> str:
 def _numbered(graph: Graph, name: str, labels: Path | None = None) -> Dataset:
     """Number terms by first appearance, those of learnable triples first."""
     triples = graph.frame.select("subject", "predicate", "object").unique(maintain_order=True)
-    is_literal = pl.col("object").str.starts_with('"')
+    is_literal = columns.is_literal(columns.OBJECT)
     values = triples.filter(is_literal).group_by("predicate", maintain_order=True)
     categorical = values.agg(uses=pl.len(), values=pl.col("object").n_unique()).filter(
         pl.col("values") <= MAX_CATEGORIES, pl.col("uses") >= MIN_USES_A_CATEGORY * pl.col("values")

@@ -13,7 +13,7 @@ _NAMING_PREDICATES = ["label", "preflabel", "name", "title"]
 def stated_labels(triples: pl.DataFrame) -> pl.DataFrame:
     """(term, label) from the graph's own naming predicates, the best first: English or untagged, and `label` first."""
     local = pl.col("predicate").str.extract(r"([^<#/:]*)>$").str.to_lowercase()
-    ranked = triples.filter(pl.col("object").str.starts_with('"')).with_columns(
+    ranked = triples.filter(columns.is_literal(columns.OBJECT)).with_columns(
         rank=local.replace_strict(_NAMING_PREDICATES, range(len(_NAMING_PREDICATES)), default=None),
         foreign=pl.col("object").str.contains(r'"@[a-z0-9-]+$')
         & ~pl.col("object").str.contains(r'"@en(-[a-z0-9-]+)?$'),

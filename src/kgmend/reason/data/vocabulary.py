@@ -8,7 +8,7 @@ import polars as pl
 import pyoxigraph
 
 from kgmend.errors import KgmendError, suggest
-from kgmend.graph import terms
+from kgmend.graph import columns, terms
 from kgmend.reason.query.edges import Ids
 
 _MAX_SUGGESTION_POOL = 2000
@@ -66,14 +66,14 @@ class Vocabulary:
     def store(self) -> pyoxigraph.Store:
         """`<node:N> <node:is> VALUE` for each entity N. The value is its literal, or else `<node:N>` again."""
         node = pl.format("<node:{}>", pl.int_range(pl.len()))
-        value = pl.when(pl.col("term").str.starts_with('"')).then("term").otherwise(node)
+        value = pl.when(columns.is_literal(pl.col("term"))).then("term").otherwise(node)
         store = pyoxigraph.Store()
         text = self.nodes.select(pl.format("{} <node:is> {} .", node, value).str.join("\n")).item()
         store.load(text, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
         return store
 
     def _by_label(self, kind: str, term: str, table: pl.DataFrame) -> str:
-        named, label = table.filter(~pl.col("term").str.starts_with('"')), terms.plain(term)
+        named, label = table.filter(~columns.is_literal(pl.col("term"))), terms.plain(term)
         matches = named.filter(pl.col("label") == label)["term"]
         if matches.is_empty():
             matches = named.filter(pl.col("label").str.to_lowercase() == label.lower())["term"]

@@ -13,7 +13,6 @@ SCHEMES: dict[str, Callable[[Site], object]] = {
     "binary-input": lambda site: "entity" if site.input == "entity" else "non-entity",
     "binary-output": lambda site: "answer" if site.output == "answer" else "non-answer",
 }
-META_OPERATORS = ("projection", "intersection")
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,9 @@ class QuerySet:
     def take(self, rows: Ids | slice) -> "QuerySet":
         return QuerySet(self.shape, self.slots[rows], self.easy[rows], self.hard[rows])
 
+    def with_hard_answers(self) -> "QuerySet":
+        return self.take(np.flatnonzero(sizes(self.hard)))
+
 
 def answered(shape: Tree, slots: Ids, small: Edges, large: Edges) -> QuerySet:
     easy = exact_answers(shape, slots, small)
