@@ -4,7 +4,8 @@ import polars as pl
 import pyoxigraph as ox
 import pytest
 import rdflib
-from hypothesis import given, settings
+from graph.files import quick, written
+from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmend import KgmendError
@@ -14,6 +15,10 @@ XSD = terms.XSD
 AWKWARD = [
     f'"+1"^^<{XSD}int>',
     f'"007"^^<{XSD}integer>',
+    f'"3.141592653589"^^<{XSD}double>',
+    f'"1982"^^<{XSD}gYear>',
+    f'"-0044-03-15"^^<{XSD}date>',
+    '"a\\r\\nb"',
     f'"1e0"^^<{XSD}double>',
     f'"1947-0-0"^^<{XSD}date>',
     f'"1"^^<{XSD}boolean>',
@@ -23,15 +28,9 @@ AWKWARD = [
     "<http://e/ü>",
     "_:x",
 ]
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
-def written(folder, name, text):
-    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return folder / name
-
-
-@pytest.mark.parametrize("packed", ["", ".gz"])
+@pytest.mark.parametrize("packed", ["", ".gz", ".BZ2", ".xz", ".zst"])
 @pytest.mark.parametrize("extension", ["nt", "nq", "ttl", "trig", "rdf", "jsonld", "parquet", "tsv", "csv", "TXT"])
 def test_every_format_keeps_every_spelling(tmp_path, extension, packed):
     triples = [("<http://e/s>", "<http://e/p>", value) for value in AWKWARD]
@@ -146,7 +145,6 @@ def test_tables_keep_identifiers_as_written(tmp_path, text):
         ("in.nt", b'<urn:s> <urn:p> <urn:o> .\n<urn:s> <urn:p> "\xfc" .\n', "line 2"),
         ("in.ttl", "<urn:s> <urn:p> 1 .\nex:s <urn:p> 1 .", "line 2.*ex:"),
         ("in.tsv", "a\tr\tb\na\tr\n", "line 2: expected 3"),
-        ("in.tsv", b"a\tr\tb\n\xfc\tr\tb\n", "line 2: not UTF-8"),
         ("in.nt.gz", gzip.compress(b"<urn:s> <urn:p> <urn:o> .\n" * 9)[:-9], "gzip"),
         ("in.parquet", "nonsense", "Parquet"),
         ("in.doc", "", "cannot tell the format"),

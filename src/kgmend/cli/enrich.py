@@ -4,14 +4,18 @@ import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from kgmend.cli.graph import Flatten, Sorted
+from kgmend.cli.graph import Flatten, Sorted, To, report_written
+from kgmend.cli.reading_options import with_reading_options
 from kgmend.cli.terminal import terminal_progress
 from kgmend.errors import KgmendError
 from kgmend.outputs import check_output
+
+if TYPE_CHECKING:
+    from kgmend.graph.options import ReadOptions
 
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders or SPARQL endpoints.")]
 ReferenceOption = Annotated[
@@ -38,7 +42,8 @@ def example(
 
     for name in ("before.ttl", "after.ttl"):
         check_output(output / name, input_files(sources))
-    written = write_example(sources, output, record or [], link=link)
+    with terminal_progress() as progress:
+        written = write_example(sources, output, record or [], link=link, progress=progress)
     files = f"{written.before} and {written.after}"
     if written.likely:
         print(f"Wrote {len(written.likely)} likely pairs and {len(written.near_misses)} near misses to {files}.")
@@ -118,6 +123,7 @@ def _by_name(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     return [text for text in arguments if text not in named], dict(text.split("=", 1) for text in named)
 
 
+@with_reading_options
 def run(
     pipeline: Annotated[Path, typer.Argument(metavar="PIPELINE", help="A pipeline, or a DEER 2 configuration.")],
     sources: Annotated[
@@ -134,45 +140,45 @@ def run(
     diff: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the added and the removed triples here.")
     ] = None,
+    to: To = None,
     flatten: Flatten = False,
     sort: Sorted = False,
     workers: Annotated[int, typer.Option(min=1, help="How many independent steps may run at once.")] = 4,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Run a pipeline on the whole data."""
     from kgmend.cli.enrich_reports import print_steps
     from kgmend.enrich import delivery
     from kgmend.enrich.pipeline_file import load_pipeline
-    from kgmend.enrich.run import bind_sources, execute
-    from kgmend.graph import syntax
+    from kgmend.enrich.run import bind_sources, run_given
+    from kgmend.graph import formats, saving
 
     with terminal_progress() as progress:
         loaded = load_pipeline(pipeline, references=reference or [], progress=progress)
-        bound = bind_sources(loaded, *_by_name(sources or []))
+        given, named = _by_name(sources or [])
         outputs = delivery.bind_outputs(loaded, *_by_name(output or []))
         for name, place in outputs.items():
             if not (place.path or place.endpoint or dry_run or len(outputs) == 1):
                 raise KgmendError(f'the output "{name}" has no place. Give it with -o {name}=FILE.')
+            if not (place.path or place.endpoint or dry_run or diff):
+                outputs[name] = place.at(str(formats.STANDARD_STREAM))
+        bound = bind_sources(loaded, given, named)
         inputs = delivery.input_files([pipeline, *bound.values(), *(reference or loaded.references)])
-        delivery.check_files([Path(place.path) for place in outputs.values() if place.path], inputs)
-        done = execute(loaded, bound, reference or [], workers=workers, progress=progress)
+        delivery.check_files([Path(place.path) for place in outputs.values() if place.path], inputs, to)
+        done = run_given(loaded, given, named, reference or [], workers=workers, progress=progress, reading=reading)
         progress.update("Writing", 0)
         results = {name: graph.flattened() if flatten else graph for name, graph in done.outputs.items()}
         results = {name: graph.sorted() if sort else graph for name, graph in results.items()}
         places = {} if dry_run else outputs
         files = [(Path(place.path), results[name]) for name, place in places.items() if place.path]
-        files += delivery.diff_files(done, diff) if diff else []
-        delivery.check_files([path for path, _ in files], inputs)
-        delivery.write_files(dict(files))
-        for name, place in places.items():
-            if place.endpoint:
-                place.send(results[name])
-    for name, place in places.items():
-        if not place.path and not place.endpoint and not diff:
-            for rows in results[name].frame.iter_slices(100_000):
-                sys.stdout.buffer.write(syntax.write_lines(rows).encode())
-    print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
-    for path, graph in files:
-        print(f"Wrote {len(graph):,} triples to {path}.", file=sys.stderr)
+        files += delivery.diff_files(done, diff, to) if diff else []
+        delivery.check_files([path for path, _ in files], inputs, to)
+    skipped = [] if dry_run else [entry for graph in done.sources.values() for entry in graph.skipped]
+    saving.write_files(dict(files), skipped, to)
     for name, place in places.items():
         if place.endpoint:
+            place.send(results[name])
             print(f"Sent {len(results[name]):,} triples to {place.endpoint}.", file=sys.stderr)
+    print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
+    report_written({path: len(graph) for path, graph in files}, skipped)

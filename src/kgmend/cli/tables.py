@@ -19,8 +19,10 @@ def print_table(table: "pl.DataFrame", style: str = "table", decimals: int = 3) 
     if style == "json":
         print(json.dumps(table.to_dicts(), indent=1, ensure_ascii=False))
     elif style == "csv":
-        # A spreadsheet would run text that starts like a formula.
-        sys.stdout.write(table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).write_csv())
+        # A spreadsheet would run text that starts like a formula, and in many countries it starts a cell at `;`.
+        texts = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
+        safe = table.with_columns(texts.str.replace_all(r"(^|;)(\s*[=+\-@]|[\t\r])", "${1}'${2}"))
+        sys.stdout.write(safe.write_csv())
     else:
         print("\n".join(table_lines(table, decimals)))
 

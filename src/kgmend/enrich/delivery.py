@@ -1,7 +1,6 @@
-"""Where a run's outputs go. Files appear together, once all are written."""
+"""Where a run's outputs go."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from kgmend.enrich.ends import Input, Output, unnamed
@@ -9,9 +8,9 @@ from kgmend.enrich.pipeline import Pipeline
 from kgmend.enrich.references import is_url
 from kgmend.enrich.run import Run
 from kgmend.errors import KgmendError
-from kgmend.graph import Graph, Source, formats
+from kgmend.graph import Graph, Source, writing
 from kgmend.graph.reading import files_of
-from kgmend.outputs import check_output, replacing
+from kgmend.outputs import check_output
 
 
 def bind_outputs(pipeline: Pipeline, given: Sequence[str], named: Mapping[str, str]) -> dict[str, Output]:
@@ -27,24 +26,18 @@ def input_files(sources: Sequence[Source]) -> list[Path]:
     return [path for place in places if isinstance(place, str | Path) and not is_url(place) for path in files_of(place)]
 
 
-def check_files(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
+def check_files(paths: Sequence[Path], inputs: Sequence[Path], format: str | None = None) -> None:
     for path in paths:
-        formats.extension(path)
+        writing.output_extension(path, format)
         check_output(path, inputs)
         if sum(path.resolve() == other.resolve() for other in paths) > 1:
             raise KgmendError(f"{path}: two outputs would be written there.")
 
 
-def diff_files(run: Run, folder: Path) -> list[tuple[Path, Graph]]:
+def diff_files(run: Run, folder: Path, format: str | None = None) -> list[tuple[Path, Graph]]:
     files = []
     for name in run.outputs:
         for kind, graph in zip(("added", "removed"), run.difference(name), strict=True):
             stem = f"{name}-{kind}" if len(run.outputs) > 1 else kind
-            files.append((folder / f"{stem}.{'nq' if graph.has_named_graphs() else 'nt'}", graph))
+            files.append((folder / f"{stem}.{format or ('nq' if graph.has_named_graphs() else 'nt')}", graph))
     return files
-
-
-def write_files(graphs: Mapping[Path, Graph]) -> None:
-    with ExitStack() as drafts:
-        for path, graph in graphs.items():
-            graph.write_draft(drafts.enter_context(replacing(path)), path)

@@ -10,7 +10,9 @@ from pydantic import Field, model_validator
 from kgmend.enrich.notation import Iri, Setting, listing
 from kgmend.enrich.references import is_url
 from kgmend.errors import KgmendError, did_you_mean
-from kgmend.graph import Graph, Source, blanks, read, syntax
+from kgmend.graph import Graph, Source, blanks, formats, read, syntax
+from kgmend.graph.options import ReadOptions
+from kgmend.progress import SILENT, Progress
 
 
 class Input(Setting):
@@ -45,7 +47,8 @@ class Input(Setting):
         """The location of a source as a user gives it: a URL is a SPARQL endpoint."""
         if is_url(source):
             return cls(endpoint=source)
-        return cls(path=str(Path(source).absolute())) if isinstance(source, str | Path) else cls()
+        is_file = isinstance(source, str | Path) and Path(source) != formats.STANDARD_STREAM
+        return cls(path=str(Path(source).absolute())) if is_file else cls()
 
     def read(self) -> Graph:
         if self.turtle is not None:
@@ -62,10 +65,11 @@ class Input(Setting):
         return read(self.path)
 
 
-def read_source(source: Source) -> Graph:
-    if isinstance(source, Input):
-        return source.read()
-    return Input.at(source).read() if is_url(source) else read(source)
+def read_source(source: Source, progress: Progress = SILENT, reading: ReadOptions | None = None) -> Graph:
+    place = Input.at(source) if is_url(source) else source
+    if isinstance(place, Input) and place.path is None:
+        return place.read()
+    return read(place.path if isinstance(place, Input) else place, progress=progress, **(reading or {}))
 
 
 class Output(Setting):

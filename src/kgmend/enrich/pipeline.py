@@ -135,12 +135,12 @@ class Pipeline:
 
     def run(self, *sources: Source, references: Sequence[Source] = (), output: str | None = None) -> Graph:
         """The result on these sources, or the saved ones. `kgmend.enrich.run.execute` also gives the counts."""
-        from kgmend.enrich.run import bind_sources, execute
+        from kgmend.enrich.run import run_given
 
         names = list(self.outputs) if output is None else [name for name in self.outputs if name == output]
         if len(names) != 1:
             raise KgmendError(f"choose one of the outputs {listing(self.outputs, 'or')} with output=.")
-        return execute(self, bind_sources(self, sources), references).outputs[names[0]]
+        return run_given(self, sources, {}, references).outputs[names[0]]
 
     def save(self, path: str | Path) -> None:
         from kgmend.enrich.pipeline_file import save_pipeline

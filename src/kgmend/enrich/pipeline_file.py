@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, Field, ValidationError
 
+from kgmend import limits
 from kgmend.enrich.ends import Input, Output
 from kgmend.enrich.notation import Prefixes, Setting, Several, Words
 from kgmend.enrich.operators import registry
@@ -18,11 +19,10 @@ from kgmend.enrich.references import is_url
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import formats
 from kgmend.outputs import replacing
+from kgmend.plain_yaml import load_yaml
 from kgmend.progress import SILENT, Progress
 
 VERSION = 1
-LARGEST_FILE = 5_000_000
-_DEEPEST = 30
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -41,30 +41,6 @@ class _Wiring(Setting):
     inputs: Several[str] = ()
 
 
-class _Loader(yaml.BaseLoader):
-    """Reads every scalar as text, so that `no` stays a language and `007` a code."""
-
-    depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if isinstance(event, yaml.AliasEvent) or self.depth > _DEEPEST:
-            problem = f"aliases, and nesting deeper than {_DEEPEST}, are not allowed"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
 def is_pipeline_file(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
@@ -76,15 +52,10 @@ def load_pipeline(path: str | Path, *, references: Sequence[object] = (), progre
         from kgmend.enrich.deer.importer import import_configuration
 
         return import_configuration(path, has_references=bool(references), progress=progress)
-    text = formats.text(path)
-    if len(text) > LARGEST_FILE:
-        raise KgmendError(f"{path}: a pipeline may have {LARGEST_FILE:,} characters at most.")
+    data = load_yaml(formats.text(path), path)
     try:
-        return _pipeline(yaml.load(text, _Loader), path.absolute().parent)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise KgmendError(f"{path}, line {line}: not valid YAML: {error.problem}.") from error
-    except (KgmendError, yaml.YAMLError) as error:
+        return _pipeline(data, path.absolute().parent)
+    except KgmendError as error:
         raise KgmendError(f"{path}: {error}") from error
 
 
@@ -116,6 +87,8 @@ def _pipeline(data: Any, folder: Path) -> Pipeline:
     if data.get("version", str(VERSION)) != str(VERSION):
         raise KgmendError(f"has format version {data['version']}, and this kgmend reads version {VERSION}.")
     document = validated(_Document, data, "")
+    if len(document.steps) + len(document.sources) > limits.MOST_STEPS:
+        raise KgmendError(f"a pipeline may have {limits.MOST_STEPS:,} steps and sources at most.")
     sources = {}
     for name, given in document.sources.items():
         settings = {"endpoint" if is_url(given) else "path": given} if given and isinstance(given, str) else given or {}

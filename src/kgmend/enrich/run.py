@@ -6,20 +6,26 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from kgmend.enrich.context import Context
 from kgmend.enrich.ends import read_source, unnamed
+from kgmend.enrich.mismatch import why_idle
+from kgmend.enrich.notation import listing
 from kgmend.enrich.pipeline import Pipeline, Step
-from kgmend.enrich.references import References
+from kgmend.enrich.references import References, is_url
 from kgmend.errors import KgmendError
 from kgmend.graph import Graph, Source, blanks
 from kgmend.graph.columns import QUAD, Triple, first_occurrences, triples_of
+from kgmend.graph.options import ReadOptions
 from kgmend.progress import SILENT, Progress
 
 _SAMPLES = 3
+_MOST_TO_SWAP = 3
 
 
 @dataclass(frozen=True)
@@ -78,14 +84,58 @@ def bind_sources(
     """Each source's data: by name, else by an unchanged file name, else by position, else where the pipeline says."""
     bound = dict(named or {})
     free = unnamed("source", pipeline.sources, len(given), bound)
-    saved = {Path(pipeline.sources[name].path or "").name: name for name in free}
-    files = [Path(source).name if isinstance(source, str | Path) else None for source in given]
-    order = [saved[str(file)] for file in files] if set(files) == saved.keys() and len(saved) == len(free) else free
-    bound |= dict(zip(order, given, strict=False))
+    known = _by_file_name(pipeline, free, given)
+    bound |= {name: given[position] for name, position in known.items()}
+    others = [source for position, source in enumerate(given) if position not in known.values()]
+    bound |= dict(zip([name for name in free if name not in known], others, strict=False))
     for name, default in pipeline.sources.items():
         if bound.setdefault(name, default) is default and not default.locations():
             raise KgmendError(f'the pipeline does not say where its source "{name}" is. Give it as an argument.')
     return {name: bound[name] for name in pipeline.sources}
+
+
+def _by_file_name(pipeline: Pipeline, free: list[str], given: Sequence[Source]) -> dict[str, int]:
+    """The position of each source whose saved file name is given again, and belongs to no other."""
+    saved = [Path(pipeline.sources[name].path or "").name for name in free]
+    files = [Path(source).name if isinstance(source, str | Path) else None for source in given]
+    return {
+        name: files.index(file)
+        for name, file in zip(free, saved, strict=True)
+        if saved.count(file) == files.count(file) == 1
+    }
+
+
+def run_given(
+    pipeline: Pipeline,
+    given: Sequence[Source],
+    named: Mapping[str, Source],
+    references: Sequence[Source] = (),
+    **settings: Any,
+) -> Run:
+    """`execute` on sources as a user lists them. It refuses two that fit the steps only the other way round."""
+    done = execute(pipeline, bind_sources(pipeline, given, named), references, **settings)
+    free = [name for name in pipeline.sources if name not in named]
+    by_position = [name for name in free if name not in _by_file_name(pipeline, free, given)] if given else []
+    idle = _idle_steps(pipeline, done)
+    # A trial must cost no requests.
+    if idle and len(by_position) <= _MOST_TO_SWAP and not any(map(is_url, references or pipeline.references)):
+        for first, second in combinations(by_position, 2):
+            swapped = done.sources | {first: done.sources[second], second: done.sources[first]}
+            try:
+                trial = execute(pipeline, swapped, references)
+            except KgmendError:
+                continue
+            if not _idle_steps(pipeline, trial):
+                raise KgmendError(
+                    f'the sources seem to be in the wrong order: step "{idle[0]}" matches nothing, and would with '
+                    f"{first} and {second} swapped. Give them in the order {listing(free)}, or as NAME=FILE."
+                )
+    return done
+
+
+def _idle_steps(pipeline: Pipeline, done: Run) -> list[str]:
+    pairs = zip(pipeline.steps, done.steps, strict=True)
+    return [step.name for step, report in pairs if step.operator.op != "merge" and not report.added + report.removed]
 
 
 def execute(
@@ -95,12 +145,15 @@ def execute(
     *,
     workers: int = 4,
     progress: Progress = SILENT,
+    reading: ReadOptions | None = None,
 ) -> Run:
     """Run on the sources from `bind_sources`, with up to `workers` steps at a time. Nothing is written."""
     progress.update("Reading", 0)
     looked_up_in = References(references or pipeline.references)
     with ThreadPoolExecutor(workers) as pool:
-        graphs = list(pool.map(read_source, sources.values()))
+        graphs = list(pool.map(lambda source: read_source(source, progress, reading), sources.values()))
+        if not any(map(len, graphs)) and not all(isinstance(source, Graph) for source in sources.values()):
+            raise KgmendError(f"there is nothing to run on: {listing(sources)} hold(s) no triples.")
         frames = dict(zip(sources, blanks.separate([graph.frame for graph in graphs]), strict=True))
         tables, reports = _run_steps(pipeline, frames, looked_up_in, pool, progress)
     prefixes = {
@@ -109,7 +162,7 @@ def execute(
     }
     ports = pipeline.ports()
     return Run(
-        {name: Graph(frame, prefixes) for name, frame in frames.items()},
+        {name: Graph(frames[name], prefixes, graph.skipped) for name, graph in zip(sources, graphs, strict=True)},
         {name: Graph(tables[ports[output.port]].frame, prefixes) for name, output in pipeline.outputs.items()},
         [reports[step.name] for step in pipeline.steps],
     )
@@ -159,6 +212,8 @@ def _run_step(
     results = [_Table(frame.select(QUAD)).distinct() for frame in frames]
     added, some_added = _absent(results, inputs)
     removed, some_removed = _absent(inputs, results)
+    if not (added or removed or unfit.height):
+        context.remarks += why_idle(step.operator, [table.frame for table in inputs])
     some_unfit, seconds = triples_of(unfit.head(_SAMPLES)), time.perf_counter() - start
     report = StepReport(
         step.name, added, removed, unfit.height, some_added, some_removed, some_unfit, context.remarks, seconds

@@ -2,6 +2,8 @@
 
 import re
 
+from kgmend import limits
+
 _NOT_CODE = re.compile(
     r'"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\''
     r'|<[^<>"{}|^`\s]*>|\\.|#[^\r\n]*',
@@ -12,6 +14,15 @@ _NOT_CODE = re.compile(
 def code_of(query: str) -> str:
     """The query without its strings, IRIs and comments."""
     return _NOT_CODE.sub(" ", query)
+
+
+def check_size(query: str) -> None:
+    """pyoxigraph's parser recurses, and would overflow its stack."""
+    if len(query) > limits.LONGEST_STEP_QUERY:
+        raise ValueError(f"a query may have {limits.LONGEST_STEP_QUERY:,} characters at most")
+    brackets = re.findall(r"<<|>>|[][(){}]", code_of(query))
+    if limits.depth(bracket[0] in "<[({" for bracket in brackets) > limits.DEEPEST_STEP_QUERY:
+        raise ValueError(f"a query may be nested {limits.DEEPEST_STEP_QUERY} deep at most")
 
 
 def keywords(query: str) -> set[str]:

@@ -16,6 +16,7 @@ from kgmend.graph.columns import OBJECT, SUBJECT, Triple
 from kgmend.graph.prefixes import prefixes_for
 from kgmend.graph.turtle import tidy_turtle
 from kgmend.outputs import replacing
+from kgmend.progress import SILENT, Progress
 
 Pair = tuple[str, str]
 
@@ -32,7 +33,12 @@ class Example:
 
 
 def write_example(
-    sources: Sequence[Source], folder: str | Path, records: Sequence[str] = (), *, link: bool | None = None
+    sources: Sequence[Source],
+    folder: str | Path,
+    records: Sequence[str] = (),
+    *,
+    link: bool | None = None,
+    progress: Progress = SILENT,
 ) -> Example:
     """Pick the records that show most, or take the given ones; an example that is already there is only added to.
 
@@ -45,7 +51,7 @@ def write_example(
         raise KgmendError(f"{after} has been edited, so it stays. Add to it with --record, or choose another folder.")
     if link and len(sources) < 2:
         raise KgmendError("proposing links takes two sources.")
-    graphs = [read_source(source) for source in sources]
+    graphs = [read_source(source, progress) for source in sources]
     frames = blanks.separate([graph.flattened().frame for graph in graphs])
     data = pl.concat(frames).unique(maintain_order=True)
     if data.is_empty():

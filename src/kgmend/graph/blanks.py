@@ -1,14 +1,13 @@
 """Blank nodes: stable labels, and a scope for each source."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from kgmend.graph.columns import OBJECT, is_blank
+from kgmend.graph.terms import TOKEN
 
 _POSITIONS = ["subject", "object", "graph"]
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^<>\s]*>|_:\S+')
 # pyoxigraph gives each unlabelled node a random 128-bit number, and rdflib an `N` and a random UUID.
 _RANDOM_LABEL = r"^_:[Nn]?[0-9a-f]{24,32}(b\d+)?$"
 
@@ -20,7 +19,7 @@ def blank_nodes(frame: pl.DataFrame) -> pl.Series:
     if rows.is_empty():
         return pl.Series("node", [], pl.String)
     nodes = rows.select(node=pl.concat_list(_POSITIONS).explode())["node"]
-    inner = [token for term in rows.filter(quoted)["object"] for token in _TOKEN.findall(term)]
+    inner = [token for term in rows.filter(quoted)["object"] for token in TOKEN.findall(term)]
     nodes = pl.concat([nodes, pl.Series("node", inner, pl.String)])
     return nodes.filter(nodes.str.starts_with("_")).unique(maintain_order=True)
 
@@ -29,7 +28,7 @@ def relabel(frame: pl.DataFrame, labels: Mapping[str, str]) -> pl.DataFrame:
     if not labels:
         return frame
     quoted = frame.filter(OBJECT.str.starts_with("<<"))["object"]
-    inner = {term: _TOKEN.sub(lambda token: labels.get(token[0], token[0]), term) for term in quoted}
+    inner = {term: TOKEN.sub(lambda token: labels.get(token[0], token[0]), term) for term in quoted}
     return frame.with_columns(pl.col(_POSITIONS).replace({**labels, **inner}))
 
 
@@ -37,7 +36,7 @@ def number_unlabelled(frame: pl.DataFrame) -> pl.DataFrame:
     """Replace a parser's random labels by numbers in file order."""
     nodes = blank_nodes(frame)
     random = nodes.filter(nodes.str.contains(_RANDOM_LABEL))
-    stem = _unused_stem("_:b", nodes.filter(~nodes.str.contains(_RANDOM_LABEL)))
+    stem = unused_stem("_:b", nodes.filter(~nodes.str.contains(_RANDOM_LABEL)))
     return relabel(frame, {node: f"{stem}{number}" for number, node in enumerate(random, 1)})
 
 
@@ -46,7 +45,7 @@ def separate(frames: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     if len(frames) < 2:
         return list(frames)
     nodes = [blank_nodes(frame) for frame in frames]
-    stem = _unused_stem("_:s", pl.concat(nodes))
+    stem = unused_stem("_:s", pl.concat(nodes))
     separated = [frames[0]]
     for position in range(1, len(frames)):
         shared = nodes[position].filter(nodes[position].is_in(pl.concat(nodes[:position]).implode()))
@@ -54,7 +53,7 @@ def separate(frames: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     return separated
 
 
-def _unused_stem(stem: str, taken: pl.Series) -> str:
+def unused_stem(stem: str, taken: pl.Series) -> str:
     while taken.str.contains(rf"^{stem}\d").any():
         stem += stem[-1]
     return stem

@@ -1,17 +1,21 @@
-"""Which format a file's name stands for, and its bytes."""
+"""Which format a file's name stands for, and its bytes and text."""
 
-import gzip
-import zlib
+import io
+import re
+import sys
 from pathlib import Path
 
 import pyoxigraph as ox
 
+from kgmend import limits
 from kgmend.errors import KgmendError
+from kgmend.graph.options import Reading
 
 RDF_FORMATS = {
     ".nt": ox.RdfFormat.N_TRIPLES,
     ".nq": ox.RdfFormat.N_QUADS,
     ".ttl": ox.RdfFormat.TURTLE,
+    ".n3": ox.RdfFormat.TURTLE,
     ".trig": ox.RdfFormat.TRIG,
     ".rdf": ox.RdfFormat.RDF_XML,
     ".owl": ox.RdfFormat.RDF_XML,
@@ -20,47 +24,110 @@ RDF_FORMATS = {
     ".json": ox.RdfFormat.JSON_LD,
 }
 TABLE_SEPARATORS = {".tsv": "\t", ".csv": ",", ".txt": "\t"}
-EXTENSIONS = [*RDF_FORMATS, ".parquet", *TABLE_SEPARATORS]
+TABLES = [*TABLE_SEPARATORS, ".xlsx"]
+EXTENSIONS = [*RDF_FORMATS, ".parquet", *TABLES]
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
+STANDARD_STREAM = Path("-")
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+_COMMENTS = rb"(?:\s|#[^\r\n]*)*+"
+_STATEMENT = rb'(?:(?:<[^>\n]*+>|_:[\w-]++|"(?:[^"\\\n]|\\.)*+"(?:@[\w-]++|\^\^<[^>\n]*+>)?)[ \t]*+){3,4}\.'
+_OPENINGS = {
+    ".parquet": rb"PAR1",
+    ".xlsx": rb"PK\x03\x04",
+    ".rdf": rb"\s*<(?:[?!]|[\w:]+\s+xml)",
+    ".jsonld": rb'[\s\[]*\{\s*"|\s*\[\s*\]\s*\Z',
+    # A hundred whole statements, or as many as there are.
+    ".nq": rb"(?:%s%s){100}|(?:%s%s)++%s\Z" % (_COMMENTS, _STATEMENT, _COMMENTS, _STATEMENT, _COMMENTS),
+    ".trig": _COMMENTS + rb"(?:[<\[{(@]|_:|(?i:prefix|base|graph|version) |\Z)",
+}
 
 
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+def compression(path: Path) -> str | None:
+    return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else None
 
 
 def last_extension(path: Path) -> str:
-    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+    return (path.with_suffix("") if compression(path) else path).suffix.lower()
 
 
-def extension(path: Path) -> str:
-    """The lower-case extension that names the file's format."""
-    found = last_extension(path)
+def extension(path: Path, chosen: str | None = None) -> str:
+    """The lower-case extension that names the file's format, unless the user has chosen one."""
+    found = f".{chosen.lower().lstrip('.')}" if chosen else last_extension(path)
     if found not in EXTENSIONS:
+        cause = f'unknown format "{chosen}"' if chosen else "cannot tell the format from the name"
         raise KgmendError(
-            f"{path}: cannot tell the format from the name. Use one of {', '.join(EXTENSIONS)}, with or without .gz."
+            f"{path}: {cause}. Use one of {', '.join(EXTENSIONS)}, with or without {', '.join(COMPRESSIONS)}."
         )
     return found
 
 
-def holds_named_graphs(path: Path) -> bool:
-    found = extension(path)
-    return found == ".parquet" or (found in RDF_FORMATS and RDF_FORMATS[found].supports_datasets)
+def extension_by_content(data: bytes) -> str:
+    """The format of a stream, which has no name to go by."""
+    return next((name for name, opening in _OPENINGS.items() if re.match(opening, data)), ".csv")
+
+
+def holds_named_graphs(extension: str) -> bool:
+    return extension == ".parquet" or (extension in RDF_FORMATS and RDF_FORMATS[extension].supports_datasets)
 
 
 def content(path: Path) -> bytes:
-    """The file's bytes, decompressed and without a byte-order mark."""
+    """The file's bytes, decompressed and without a UTF-8 byte-order mark."""
     try:
-        data = gzip.decompress(path.read_bytes()) if is_gzipped(path) else path.read_bytes()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise KgmendError(f"{path}: not a complete gzip file: {error}.") from error
+        data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
     except OSError as error:
         raise KgmendError(f"{path}: cannot read: {error.strerror}.") from error
-    return data.removeprefix(b"\xef\xbb\xbf")
+    if compression(path) and len(data) < 6:
+        raise KgmendError(f"{path}: not a complete {COMPRESSIONS[path.suffix.lower()]} file. Was it cut off?")
+    return unpacked(data, path)
+
+
+def unpacked(data: bytes, origin: object) -> bytes:
+    """Compression is told by content, since browsers unpack downloads without renaming them."""
+    from xopen import xopen
+
+    packed, plain = io.BytesIO(data), io.BytesIO()
+    try:
+        file = xopen(packed, "rb", threads=0)
+        while file is not packed and (chunk := file.read(1 << 20)):
+            plain.write(chunk)
+            check_expansion(packed.tell(), plain.tell(), origin)
+    except (KgmendError, MemoryError):
+        raise
+    except Exception as error:  # Each codec has an error class of its own.
+        kind = COMPRESSIONS.get(Path(str(origin)).suffix.lower(), "compressed")
+        raise KgmendError(f"{origin}: not a complete {kind} file: {error}. Was it cut off?") from error
+    return (data if file is packed else plain.getvalue()).removeprefix(BYTE_ORDER_MARK)
+
+
+def check_expansion(packed: int, plain: int, origin: object) -> None:
+    if plain > limits.FREE_EXPANSION + limits.LARGEST_EXPANSION * packed:
+        raise KgmendError(
+            f"{origin}: expands to more than {limits.LARGEST_EXPANSION} times its size, which is the limit. "
+            "If that is right, unpack it first."
+        )
 
 
 def text(path: Path) -> str:
-    data = content(path)
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise KgmendError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from error
+    return decoded(content(path), Reading(path))
+
+
+def decoded(data: bytes, reading: Reading) -> str:
+    """Text in the encodings that Excel and Notepad save: UTF-8, UTF-16 or Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
+    if not data:
+        return ""
+    if chosen := reading.options.get("encoding"):
+        try:
+            return data.decode(chosen).removeprefix("\ufeff")
+        except (LookupError, ValueError) as error:
+            raise reading.fault(f"cannot be read as {chosen}: {error}.") from error
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    encoding, result = found.original_encoding or "utf-8", found.unicode_markup or ""
+    if found.contains_replacement_characters or "\0" in result or not encoding.startswith(("utf", "windows-1252")):
+        raise reading.fault("not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if encoding == "windows-1252" and (sample := re.search(r"[^\x00-\x7f]", result)):
+        shown = " ".join(result[max(0, sample.start() - 15) : sample.end() + 15].split())
+        reading.note(f'read as Windows-1252, as in "{shown}". If that looks wrong, save it as UTF-8.')
+    return result

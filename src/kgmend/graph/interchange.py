@@ -13,7 +13,7 @@ from kgmend.graph.columns import Triple, frame_of
 def _spell(node: rdflib.term.Node) -> str:
     if isinstance(node, rdflib.Literal):
         return terms.literal(str(node), node.datatype and str(node.datatype), node.language)
-    return f"_:{node}" if isinstance(node, rdflib.BNode) else terms.iri(str(node))
+    return terms.blank(node) if isinstance(node, rdflib.BNode) else terms.iri(str(node))
 
 
 def from_rdflib(graph: rdflib.Graph) -> tuple[pl.DataFrame, dict[str, str]]:

@@ -1,18 +1,15 @@
 """A graph: a table of quads and the prefixes that came with it."""
 
-import gzip
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import polars as pl
-import pyoxigraph as ox
 
-from kgmend.errors import KgmendError
-from kgmend.graph import formats, syntax, tables
-from kgmend.graph.columns import PREDICATE, QUAD, Triple, distinct, triples_of
-from kgmend.outputs import replacing
+from kgmend.graph import formats, writing
+from kgmend.graph.columns import QUAD, Triple, distinct, triples_of
+from kgmend.graph.options import Skipped
+from kgmend.outputs import replacing, standard_output
 
 if TYPE_CHECKING:
     import rdflib
@@ -24,11 +21,15 @@ class Graph:
     Its terms are in canonical N-Triples spelling and its rows are distinct; `read` makes any input so.
     """
 
-    def __init__(self, frame: pl.DataFrame, prefixes: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, frame: pl.DataFrame, prefixes: Mapping[str, str] | None = None, skipped: Sequence[Skipped] = ()
+    ) -> None:
         if "graph" not in frame.columns:
             frame = frame.with_columns(graph=pl.lit(None, pl.String))
         self.frame = frame.select(QUAD)
         self.prefixes = dict(prefixes or {})
+        self.skipped = list(skipped)
+        """The statements that `read(..., skip_invalid=True)` left out."""
 
     def __len__(self) -> int:
         return self.frame.height
@@ -58,41 +59,18 @@ class Graph:
 
         return to_rdflib(self.triples(), self.prefixes)
 
-    def write(self, path: str | Path, *, flatten: bool = False) -> None:
-        """Write in the format that the name stands for, whole or not at all."""
-        path = Path(path)
-        with replacing(path) as draft:
-            self.write_draft(draft, path, flatten=flatten)
-
-    def write_draft(self, draft: Path, path: Path, *, flatten: bool = False) -> None:
-        """Fill the scratch file that is to become `path`."""
-        extension = formats.extension(path)
-        graph = self.flattened() if flatten else self
-        if graph.has_named_graphs() and not formats.holds_named_graphs(path):
-            raise KgmendError(
-                f"{path}: this format cannot hold the data's named graphs. "
-                "Write .nq, .trig, .jsonld or .parquet, or merge the graphs with --flatten."
-            )
-        if formats.RDF_FORMATS.get(extension) in (ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD):
-            for relative in graph.frame.filter(~PREDICATE.str.contains(r"^<\w[\w+.-]*:"))["predicate"].head(1):
-                raise KgmendError(f"{path}: this format needs full IRIs as predicates, not {relative}. Write .ttl.")
-        with _opened(draft, formats.is_gzipped(path)) as file:
-            if extension in (".nt", ".nq"):
-                syntax.write_lines(graph.frame, file)
-            elif extension == ".parquet":
-                graph.frame.write_parquet(file, metadata={f"prefix:{k}": v for k, v in self.prefixes.items()})
-            elif extension in formats.TABLE_SEPARATORS:
-                tables.write_table(graph.frame, file, formats.TABLE_SEPARATORS[extension])
-            else:
-                file.write(syntax.serialize(graph.frame, formats.RDF_FORMATS[extension], self.prefixes))
-
-
-@contextmanager
-def _opened(path: Path, compressed: bool) -> Iterator[IO[bytes]]:
-    with path.open("wb") as file:
-        if not compressed:
-            yield file
+    def write(self, path: str | Path, *, flatten: bool = False, format: str | None = None) -> None:
+        """Write in the format that the name stands for, whole or not at all. `-` is standard output."""
+        path, graph = Path(path), self.flattened() if flatten else self
+        if path != formats.STANDARD_STREAM:
+            with replacing(path) as draft:
+                graph.write_draft(draft, path, format=format)
             return
-        # With no name or time in the header, equal graphs give equal bytes.
-        with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-            yield cast(IO[bytes], packed)
+        with standard_output() as file:
+            writing.write(graph.frame, self.prefixes, file, writing.output_extension(path, format), "standard output")
+
+    def write_draft(self, draft: Path, path: Path, *, format: str | None = None) -> None:
+        """Fill the scratch file that is to become `path`."""
+        extension = writing.output_extension(path, format)
+        with writing.opened(draft, formats.compression(path)) as file:
+            writing.write(self.frame, self.prefixes, file, extension, path)

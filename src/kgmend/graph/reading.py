@@ -3,87 +3,116 @@
 import glob
 import io
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import polars as pl
 
 from kgmend.errors import KgmendError, did_you_mean
-from kgmend.graph import blanks, columns, formats, syntax, tables
-from kgmend.graph.columns import QUAD, TRIPLE, distinct
+from kgmend.graph import blanks, formats, iris, syntax, tables
+from kgmend.graph.columns import distinct
 from kgmend.graph.model import Graph
+from kgmend.graph.options import Reading, ReadOptions, Skipped
+from kgmend.progress import SILENT, Progress
 
 # A path, a Graph, an rdflib graph, or a Polars or pandas data frame. Naming those types would import them.
 Source = Any
+# XML and JSON-LD allow names that Turtle and SPARQL do not.
+_PREFIX_NAME = re.compile(r"(?:[^\W\d_](?:[\w.-]*[\w-])?)?")
+# What macOS, Spark, an open workbook and a data set's authors leave beside the parts.
+_NOT_DATA = re.compile(r"\.|_SUCCESS|_\w*metadata$|~\$|(readme|licen[cs]e)(\.(txt|md))?$", re.IGNORECASE)
 
 
-def read(source: Source) -> Graph:
-    """Read a file, a folder or glob of parts, an rdflib graph, or a data frame of subject, predicate and object."""
+def read(source: Source, *, progress: Progress = SILENT, **options: Unpack[ReadOptions]) -> Graph:
+    """Read a file, a folder or glob of parts, `-` for standard input, an rdflib graph or a data frame.
+
+    `progress` gets notes on how the source was read. docs/formats.md describes the options.
+    """
     if isinstance(source, Graph):
         return source
+    _check(options)
+    skipped: list[Skipped] = []
     if isinstance(source, str | os.PathLike):
-        parts = [_read_file(path) for path in files_of(source)]
+        parts = [_read_file(path, options, progress, skipped) for path in files_of(source, progress)]
     elif hasattr(source, "namespace_manager"):
         from kgmend.graph.interchange import from_rdflib
 
         parts = [from_rdflib(source)]
-    elif hasattr(source, "columns"):
-        parts = [(_from_data_frame(source, "the data frame"), {})]
+    elif isinstance(source, pl.LazyFrame) or hasattr(source, "columns"):
+        parts = [(tables.from_data_frame(source, Reading("the data frame", options, progress, skipped)), {})]
     else:
         raise KgmendError(f"cannot read a {type(source).__name__}. Give a path, an rdflib graph or a data frame.")
     frame = blanks.number_unlabelled(pl.concat([frame for frame, _ in parts]))
-    return Graph(distinct(frame), {name: start for _, prefixes in parts[::-1] for name, start in prefixes.items()})
+    prefixes = {name: start for _, declared in parts[::-1] for name, start in declared.items()}
+    usable = {name: start for name, start in prefixes.items() if _PREFIX_NAME.fullmatch(name)}
+    return Graph(distinct(frame), usable, skipped)
 
 
-def files_of(source: str | os.PathLike[str]) -> list[Path]:
+def _check(options: ReadOptions) -> None:
+    for name in options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"read() has no option {name!r}.{did_you_mean(name, ReadOptions.__annotations__)}")
+    if options.get("strict") and options.get("skip_invalid"):
+        raise KgmendError("--strict stops at an invalid statement and --skip-invalid does not. Choose one.")
+    if "base" in options and not iris.is_valid(options["base"]):
+        raise KgmendError(f"the base {options['base']} is not a full IRI, such as https://example.org/.")
+
+
+def files_of(source: str | os.PathLike[str], progress: Progress = SILENT) -> list[Path]:
     """The files that a path, a folder or a glob stands for."""
     path = Path(source)
-    if path.is_dir():
-        found = sorted(p for p in path.iterdir() if p.is_file() and formats.last_extension(p) in formats.EXTENSIONS)
-        if not found:
-            raise KgmendError(f"{path}: this folder holds no graph files.")
-        return found
-    found = [path] if path.exists() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
+    if path == formats.STANDARD_STREAM:
+        return [path]
+    try:
+        if path.is_dir():
+            return _parts(path, progress)
+        matches = map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
+        found = [path] if path.exists() else sorted(match for match in matches if not match.is_dir())
+        neighbours = [p.name for p in path.parent.iterdir()] if not found and path.parent.is_dir() else []
+    except OSError as error:
+        raise KgmendError(f"{path}: cannot read: {error.strerror}.") from error
     if not found:
-        neighbours = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
         raise KgmendError(f"{path}: no such file.{did_you_mean(path.name, neighbours)}")
     return found
 
 
-def _read_file(path: Path) -> tuple[pl.DataFrame, dict[str, str]]:
-    extension = formats.extension(path)
+def _parts(folder: Path, progress: Progress) -> list[Path]:
+    entries = sorted(path for path in folder.iterdir() if not _NOT_DATA.match(path.name))
+    found = [path for path in entries if not path.is_dir() and formats.last_extension(path) in formats.EXTENSIONS]
+    if not found:
+        raise KgmendError(f"{folder}: this folder holds no graph files.")
+    if others := sorted(set(entries) - set(found)):
+        progress.note(f"{folder}: left out {len(others):,} folder(s) or file(s) of no known format: {others[0].name}")
+    return found
+
+
+def _read_file(path: Path, options: ReadOptions, progress: Progress, skipped: list[Skipped]) -> syntax.Document:
+    is_stream = path == formats.STANDARD_STREAM or not path.is_file()
+    reading = Reading("standard input" if path == formats.STANDARD_STREAM else path, options, progress, skipped)
+    data = formats.content(path) if is_stream else None
+    if data is not None and not options.get("format") and formats.last_extension(path) not in formats.EXTENSIONS:
+        extension = formats.extension_by_content(data)
+    else:
+        extension = formats.extension(path, options.get("format"))
+    if extension in formats.RDF_FORMATS and data is None:
+        if options.get("strict"):  # The standards resolve relative IRIs against the file's own address.
+            reading.options = {"base": path.absolute().as_uri(), **options}
+        frame, prefixes = syntax.read_file(path, formats.RDF_FORMATS[extension], reading)
+    else:
+        frame, prefixes = _read_bytes(formats.content(path) if data is None else data, extension, reading)
+    if frame.is_empty():
+        reading.note("it holds no triples.")
+    return frame, prefixes
+
+
+def _read_bytes(data: bytes, extension: str, reading: Reading) -> syntax.Document:
     if extension in formats.RDF_FORMATS:
-        return syntax.read_file(path, formats.RDF_FORMATS[extension])
-    if extension in formats.TABLE_SEPARATORS:
-        return tables.read_table(path), {}
-    data = formats.content(path)
+        return syntax.read_document(data, formats.RDF_FORMATS[extension], reading)
+    if extension in formats.TABLES:
+        return tables.read_table(data, extension, reading), {}
     try:
         frame, metadata = pl.read_parquet(io.BytesIO(data)), pl.read_parquet_metadata(io.BytesIO(data))
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise KgmendError(f"{path}: not a readable Parquet file: {error}") from error
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise reading.fault(f"not a readable Parquet file: {error}") from error
     prefixes = {key.removeprefix("prefix:"): value for key, value in metadata.items() if key.startswith("prefix:")}
-    return _from_data_frame(frame, path), prefixes
-
-
-def _from_data_frame(source: Any, origin: object) -> pl.DataFrame:
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
-    if not isinstance(source, pl.DataFrame):
-        text = {str(name): source[name].astype("string").to_numpy(object, na_value=None) for name in source.columns}
-        source = pl.DataFrame({name: pl.Series(list(cells), dtype=pl.String) for name, cells in text.items()})
-    if not set(TRIPLE) <= set(source.columns):
-        if source.width != 3:
-            raise KgmendError(
-                f"{origin}: expected three columns, or columns named subject, predicate and object, "
-                f"but found {', '.join(source.columns)}."
-            )
-        order = tables.heading_order(source.columns) or [0, 1, 2]
-        source = source.select(pl.nth(position).alias(name) for name, position in zip(TRIPLE, order, strict=True))
-    frame: pl.DataFrame = Graph(source).frame.cast(pl.String)
-    for row in frame.select(pl.arg_where(pl.any_horizontal(pl.col(TRIPLE).is_null())).head(1)).to_series():
-        raise KgmendError(f"{origin}, row {row + 1}: a subject, predicate or object is missing.")
-    frame = frame.select(tables.to_term(pl.col(name)).alias(name) for name in QUAD)
-    misplaced = columns.is_literal(columns.SUBJECT) | ~columns.is_iri(columns.PREDICATE)
-    for row in frame.select(pl.arg_where(misplaced).head(1)).to_series():
-        raise KgmendError(f"{origin}, row {row + 1}: only the object can be a literal.")
-    return frame
+    return tables.from_data_frame(frame, reading), prefixes

@@ -1,40 +1,40 @@
-"""RDF syntaxes to frames and back. pyoxigraph does the work, except for lines that are already canonical."""
+"""RDF syntaxes to frames. pyoxigraph does the work, except for lines that are already canonical."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import pyoxigraph as ox
 
-from kgmend.errors import KgmendError
-from kgmend.graph import formats, terms
+from kgmend import limits
+from kgmend.graph import formats, iris, jsonld, lines, rdfxml, statements, terms
 from kgmend.graph.columns import GRAPH, OBJECT, PREDICATE, QUAD, SUBJECT, frame_of
+from kgmend.graph.options import Reading
 
-_NODE = f"(?:{terms.IRI_PATTERN}|{terms.BLANK_PATTERN})"
-_CANONICAL_LINE = rf"^{_NODE} {terms.IRI_PATTERN} (?:{_NODE}|{terms.LITERAL_PATTERN}) \.$"
+Document = tuple[pl.DataFrame, dict[str, str]]
+"""Quads and prefixes."""
+LINE_BASED = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
+_BATCH = 5_000
 
 
 def spell(term: Any) -> str:
-    """A pyoxigraph term in canonical spelling. Its own `str` leaves invalid IRIs unescaped."""
+    """A pyoxigraph term in canonical spelling. Its own `str` writes out whatever a lenient parser let through."""
     if isinstance(term, ox.NamedNode):
         return terms.iri(term.value)
     if isinstance(term, ox.Triple):
         return f"<<( {spell(term.subject)} {spell(term.predicate)} {spell(term.object)} )>>"
-    if isinstance(term, ox.Literal) and not term.language:
+    if isinstance(term, ox.BlankNode):
+        return terms.blank(term.value)
+    if not term.language:
         return terms.literal(term.value, terms.iri(term.datatype.value))
-    return str(term)
-
-
-def from_quads(quads: Iterable[ox.Quad]) -> pl.DataFrame:
-    quads = list(quads)
-    lines = ox.serialize(quads, format=ox.RdfFormat.N_QUADS) or b""
-    frame, odd_lines = _split_lines(pl.scan_lines(lines)) if lines else (frame_of([]), pl.Series(dtype=pl.String))
-    if frame.height != len(quads):  # An invalid IRI held a line break.
-        return frame_of(map(_spelled, quads))
-    others = odd_lines.is_not_null().arg_true()
-    return _patched(frame, others, frame_of(_spelled(quads[row]) for row in others))
+    if not re.fullmatch(r"[A-Za-z]+(?:[-_][A-Za-z0-9]+)*", term.language):
+        raise SyntaxError(f"{term.language!r} is not a language tag")
+    direction = f"--{term.direction}" if term.direction else ""
+    return terms.literal(term.value, language=term.language.replace("_", "-") + direction)
 
 
 def _spelled(quad: ox.Quad) -> tuple[str | None, ...]:
@@ -42,56 +42,184 @@ def _spelled(quad: ox.Quad) -> tuple[str | None, ...]:
     return spell(quad.subject), spell(quad.predicate), spell(quad.object), graph
 
 
-def _split_lines(lines: pl.LazyFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """A row for each line, and beside it the line itself if it is not a canonical triple, so that the row is wrong."""
-    line = pl.col("line")
-    parts = line.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(QUAD[:3])
-    canonical = line.str.contains(_CANONICAL_LINE) & ~line.str.ends_with(f"^^<{terms.XSD}string> .")
-    # Copying the odd lines lets the file's text be freed piece by piece.
-    odd = pl.when(~canonical).then(line) + ""
-    frame = lines.select(parts, graph=pl.lit(None, pl.String), odd=odd).unnest("line").collect()
-    return frame.drop("odd"), frame["odd"]
+def from_quads(quads: Iterable[ox.Quad]) -> pl.DataFrame:
+    return _from_quads(iter(quads)).drop("odd")
 
 
-def _patched(frame: pl.DataFrame, rows: pl.Series, patch: pl.DataFrame) -> pl.DataFrame:
-    if rows.is_empty():
+def _from_quads(quads: Iterator[ox.Quad]) -> pl.DataFrame:
+    """The frame of `lines.splitting`. Polars splits each batch while pyoxigraph parses the next."""
+    frames = [frame_of([]).with_columns(odd=pl.lit(""))]
+    batch = list(islice(quads, _BATCH))
+    while batch:
+        text = ox.serialize(batch, format=ox.RdfFormat.N_QUADS) or b""
+        query = lines.splitting(pl.scan_lines(text)).collect(background=True)
+        following = list(islice(quads, _BATCH))
+        frames.append(_completed(query.fetch_blocking(), batch))
+        batch = following
+    return pl.concat(frames)
+
+
+def _completed(frame: pl.DataFrame, quads: list[ox.Quad]) -> pl.DataFrame:
+    if frame.height != len(quads):  # An invalid IRI held a line break.
+        return frame_of(map(_spelled, quads)).with_columns(odd=pl.lit(""))
+    if frame["odd"].null_count() == frame.height:
         return frame
-    return pl.DataFrame([frame[name].scatter(rows, patch[name]) for name in QUAD])
+    rows = lines.unsplit(frame)["row"]
+    return lines.patched(frame, rows, frame_of(_spelled(quads[row]) for row in rows).with_columns(row=rows))
 
 
-def parse(
-    data: bytes | str, syntax: ox.RdfFormat, origin: object, base: str | None = None
-) -> tuple[pl.DataFrame, dict[str, str]]:
+def parse(data: bytes | str, syntax: ox.RdfFormat, origin: object, base: str | None = None) -> Document:
     """The quads and prefixes of a document. Invalid and relative IRIs, which real dumps hold, are kept as written."""
-    try:
-        parser = ox.parse(data, syntax, base_iri=base, lenient=True)
-        return from_quads(parser), dict(parser.prefixes)
-    except SyntaxError as error:
-        place = f", line {error.lineno}" if error.lineno else ""
-        cause = re.sub(r"^Parser error (at|between) line [^:]*: ", "", error.msg)
-        raise KgmendError(f"{origin}{place}: not valid {syntax.name}: {cause}") from error
+    data = data.encode() if isinstance(data, str) else data.removeprefix(formats.BYTE_ORDER_MARK)
+    return read_document(data, syntax, Reading(origin, {"base": base} if base else {}))
 
 
-def read_file(path: Path, syntax: ox.RdfFormat) -> tuple[pl.DataFrame, dict[str, str]]:
-    if syntax == ox.RdfFormat.N_TRIPLES:
+def read_file(path: Path, syntax: ox.RdfFormat, reading: Reading) -> Document:
+    if syntax in LINE_BASED and not reading.options.get("strict") and _is_plain_text(path):
         try:
-            return _read_lines(path), {}
-        except (KgmendError, OSError, pl.exceptions.PolarsError):
-            pass  # Parsing the whole file, below, finds the true line of the fault.
-    return parse(formats.content(path), syntax, path)
+            return _counted(_read_lines(pl.scan_lines(path.absolute(), glob=False), syntax, reading), reading), {}
+        except (OSError, pl.exceptions.PolarsError):
+            pass  # Reading the bytes, below, finds the line of the fault.
+    return read_document(formats.content(path), syntax, reading)
 
 
-def _read_lines(path: Path) -> pl.DataFrame:
-    source = formats.content(path) if formats.is_gzipped(path) else path.absolute()
-    frame, odd_lines = _split_lines(pl.scan_lines(source, glob=False))
-    if odd_lines.null_count() == frame.height:
+def _is_plain_text(path: Path) -> bool:
+    """Polars maps such a file into memory. Others it might decompress, with no limit."""
+    try:
+        with path.open("rb") as file:
+            return file.read(1) in (b"<", b"_", b"#")
+    except OSError:
+        return False
+
+
+def read_document(data: bytes, syntax: ox.RdfFormat, reading: Reading) -> Document:
+    if reading.options.get("encoding"):
+        data = formats.decoded(data, reading).encode()
+    if syntax == ox.RdfFormat.RDF_XML:
+        return _read_xml(data, reading)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise reading.fault(f"the file is UTF-16, and {syntax.name} has to be UTF-8. Save it as UTF-8.")
+    if syntax in LINE_BASED and not reading.options.get("strict"):
+        return _counted(_read_line_bytes(data, syntax, reading), reading), {}
+    if syntax == ox.RdfFormat.JSON_LD:
+        data = jsonld.self_contained(data, reading)
+    try:
+        frame, prefixes = _parsed(data, syntax, reading)
+        if syntax == ox.RdfFormat.JSON_LD or not _may_have_unclosed_iri(frame):
+            return _counted(frame, reading), prefixes
+    except SyntaxError as error:
+        if syntax == ox.RdfFormat.JSON_LD or reading.options.get("strict"):
+            raise reading.fault(statements.cause(error, syntax), error.lineno) from error
+        if error.lineno and not reading.options.get("skip_invalid"):
+            # A `>` left out on an earlier line would be the true cause.
+            statements.readable(data, syntax, reading, until=error.lineno)
+            reading.reject(statements.cause(error, syntax), error.lineno, b"")
+    try:
+        frame, prefixes = _parsed(statements.readable(data, syntax, reading), syntax, reading)
+    except SyntaxError as error:
+        raise reading.fault(statements.cause(error, syntax), error.lineno) from error
+    return _counted(frame, reading), prefixes
+
+
+def _parsed(data: bytes, syntax: ox.RdfFormat, reading: Reading) -> Document:
+    if syntax not in (ox.RdfFormat.JSON_LD, ox.RdfFormat.RDF_XML):
+        statements.check_depth(data)
+    try:
+        parser = _parser(data, syntax, reading)
+        frame = _from_quads(parser)
+    except (MemoryError, RecursionError) as error:
+        raise SyntaxError(f"a term is longer than {limits.LONGEST_LINE:,} bytes, or nested too deeply") from error
+    return frame, dict(parser.prefixes)
+
+
+def _parser(source: Any, syntax: ox.RdfFormat, reading: Reading) -> ox.QuadParser:
+    return ox.parse(source, syntax, base_iri=reading.options.get("base"), lenient=not reading.options.get("strict"))
+
+
+def _doubtful(frame: pl.DataFrame) -> pl.DataFrame:
+    return (frame.filter(pl.col("odd").is_not_null()) if frame["odd"].count() else frame.clear()).drop("odd")
+
+
+def _may_have_unclosed_iri(frame: pl.DataFrame) -> bool:
+    """A lenient parser reads on to the next `>`, and so swallows whole statements."""
+    swallowed = pl.all().str.contains(r"\\u00(?:0A|0D|3C)")
+    return bool(frame["odd"].count() and _doubtful(frame).select(pl.any_horizontal(swallowed).any()).item())
+
+
+def _counted(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    if frame["odd"].count() and (invalid := iris.invalid_among(_doubtful(frame))):
+        reading.note(f"{len(invalid):,} invalid or relative IRI(s) are kept as written, such as {invalid[0][:200]}")
+    return frame.drop("odd")
+
+
+def _read_xml(data: bytes, reading: Reading) -> Document:
+    document = rdfxml.PlainXml(data, reading)
+    try:
+        frame, _ = _parsed(document.read_all(), ox.RdfFormat.RDF_XML, reading)
+    except SyntaxError as error:
+        # pyoxigraph gives no line for XML, so it gets the document again, one line at a time.
+        slowly = rdfxml.PlainXml(data, reading)
+        try:
+            for quad in _parser(slowly, ox.RdfFormat.RDF_XML, reading):
+                _spelled(quad)
+        except (SyntaxError, RecursionError):
+            raise reading.fault(statements.cause(error, ox.RdfFormat.RDF_XML), slowly.line) from error
+        raise reading.fault(statements.cause(error, ox.RdfFormat.RDF_XML)) from error
+    return _counted(frame, reading), document.prefixes
+
+
+def _read_line_bytes(data: bytes, syntax: ox.RdfFormat, reading: Reading) -> pl.DataFrame:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.startswith(b"<"):
+        data = b" " + data  # Polars must take it neither for an empty file nor for a compressed one.
+    try:
+        return _read_lines(pl.scan_lines(data), syntax, reading)
+    except (OSError, pl.exceptions.PolarsError):
+        texts = [_text(line, number, reading) for number, line in enumerate(io.BytesIO(data), 1)]
+        return _read_lines(pl.LazyFrame({"line": texts}), syntax, reading)
+
+
+def _text(line: bytes, number: int, reading: Reading) -> str:
+    try:
+        return line.removesuffix(b"\n").decode()
+    except UnicodeDecodeError:
+        reading.reject("not UTF-8 text. Save the file as UTF-8", number, line.strip())
+        return ""
+
+
+def _read_lines(source: pl.LazyFrame, syntax: ox.RdfFormat, reading: Reading) -> pl.DataFrame:
+    frame = lines.splitting(source, syntax.supports_datasets).collect()
+    if frame["odd"].null_count() == frame.height:
         return frame
-    stated = ~odd_lines.str.contains(r"^[ \t]*(#[^\r]*)?$").fill_null(False)
-    others = (stated & odd_lines.is_not_null()).arg_true()
-    patch, _ = parse("\n".join(odd_lines.gather(others)), ox.RdfFormat.N_TRIPLES, path)
-    if patch.height != others.len():
-        raise KgmendError(f"{path}: not one triple to a line")
-    return _patched(frame, others, patch).filter(stated)
+    others, line = lines.unsplit(frame, syntax.supports_datasets), pl.col("line")
+    if others.select(line.str.contains("\r", literal=True).any()).item():
+        raise OSError("lines that end in a carriage return alone")
+    for row in others.filter(line.str.len_bytes() > limits.LONGEST_LINE)["row"].head(1):
+        raise reading.fault(f"a line may have {limits.LONGEST_LINE:,} bytes at most.", row + 1)
+    stated = others.filter(~line.str.contains(r"^[ \t]*(#.*)?$"))
+    patches = [_parsed_lines(part, syntax, reading) for part in stated.iter_slices(4 * _BATCH)]
+    return lines.patched(frame, others["row"], pl.concat([frame_of([]).with_row_index("row"), *patches]))
+
+
+def _parsed_lines(part: pl.DataFrame, syntax: ox.RdfFormat, reading: Reading) -> pl.DataFrame:
+    """Each line's quads with its `row`: all lines at once if each is one statement, else one by one."""
+    try:
+        frame, _ = _parsed("\n".join(part["line"]).encode(), syntax, Reading(reading.origin))
+        if frame.height == part.height and not _may_have_unclosed_iri(frame):
+            return frame.select(part["row"], *QUAD)
+    except SyntaxError:
+        pass
+    rows, quads = [], []
+    for row, line in part.iter_rows():
+        try:
+            found = statements.parse_line(line.encode(), syntax)
+        except SyntaxError as error:
+            reading.reject(statements.cause(error, syntax), row + 1, line.strip().encode())
+        else:
+            rows += [row] * len(found)
+            quads += found
+    return from_quads(quads).select(pl.Series("row", rows, pl.UInt32), *QUAD)
 
 
 def line_columns(frame: pl.DataFrame) -> pl.DataFrame:
@@ -110,21 +238,3 @@ def write_lines(frame: pl.DataFrame, file: Any = None) -> Any:
 
 def to_quads(frame: pl.DataFrame) -> Iterator[ox.Quad]:
     return ox.parse(write_lines(frame), ox.RdfFormat.N_QUADS, lenient=True)
-
-
-def serialize(frame: pl.DataFrame, syntax: ox.RdfFormat, prefixes: Mapping[str, str]) -> bytes:
-    """The frame in a syntax that groups statements, with each subject's statements together."""
-    first = pl.col("row").min()
-    grouped = frame.with_row_index("row").sort(
-        first.over("graph"), first.over("graph", "subject"), first.over("graph", "subject", "predicate"), "row"
-    )
-    absolute = {name: start for name, start in prefixes.items() if _is_valid_iri(start)}
-    return ox.serialize(to_quads(grouped.drop("row")), format=syntax, prefixes=absolute) or b""
-
-
-def _is_valid_iri(text: str) -> bool:
-    try:
-        ox.NamedNode(text)
-    except ValueError:
-        return False
-    return True

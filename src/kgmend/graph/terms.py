@@ -47,11 +47,15 @@ NOT_IN_LITERAL = r'\x00-\x1f\x7f\uFFFE\uFFFF"\\'
 IRI_PATTERN = rf"<[^{NOT_IN_IRI}]*>"
 BLANK_PATTERN = r"_:[A-Za-z0-9_][A-Za-z0-9_-]*"
 LITERAL_PATTERN = rf'"(?:[^{NOT_IN_LITERAL}]|\\[btnfr"\\])*"(?:@[a-z]+(?:-[a-z0-9]+)*|\^\^{IRI_PATTERN})?'
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^<> ]*>|_:[^ ]+')
+"""A string, an IRI or a blank node within a term."""
 
 _IRI_TABLE = str.maketrans(IRI_ESCAPES)
 _LITERAL_TABLE = str.maketrans(LITERAL_ESCAPES)
 _UNESCAPES = {escape: c for table in (IRI_ESCAPES, LITERAL_ESCAPES) for c, escape in table.items()}
 _ESCAPE = re.compile(r"\\u[0-9A-F]{4}|\\.")
+_LETTER = r"A-Za-z0-9_\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u02FF\u0370-\u037D\u037F-\u1FFF\u3001-\uD7FF"
+_BLANK_LABEL = re.compile(rf"[{_LETTER}](?:[{_LETTER}.-]*[{_LETTER}-])?")
 _LOCAL_NAME = re.compile(r"(?:\w(?:[\w.-]*[\w-])?)?")
 
 
@@ -68,6 +72,11 @@ def literal(lexical: str, datatype: str | None = None, language: str | None = No
     if datatype and not datatype.startswith("<"):
         datatype = iri(datatype)
     return f"{quoted}^^{datatype}" if datatype and datatype != f"<{XSD}string>" else quoted
+
+
+def blank(label: str) -> str:
+    """The term for a blank node. JSON-LD and rdflib allow any label, so one that Turtle does not is spelt in hex."""
+    return f"_:{label}" if _BLANK_LABEL.fullmatch(label) else f"_:hex{label.encode().hex()}"
 
 
 def is_iri(term: str) -> bool:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
-import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
-from kgmend.errors import KgmendError
-from kgmend.graph import terms
+from kgmend.errors import KgmendError, did_you_mean
+from kgmend.graph import formats, terms
+from kgmend.plain_yaml import load_yaml
 from kgmend.reason import sparql
 from kgmend.reason.data.dataset import Dataset
 from kgmend.reason.data.vocabulary import Vocabulary
@@ -22,7 +23,7 @@ from kgmend.reason.query.tree import Among, Tree, contains, numbers
 class _Example(BaseModel):
     model_config = ConfigDict(extra="forbid")
     query: str
-    answers: list[str]
+    answers: Annotated[list[str], BeforeValidator(lambda given: [given] if given and isinstance(given, str) else given)]
 
 
 def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[QuerySet]:
@@ -32,7 +33,7 @@ def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[Quer
     for position, example in enumerate(_read(path), 1):
         try:
             tree = plan(sparql.parse(example.query, dataset.vocabulary))
-            answers = {_entity(answer, dataset.vocabulary) for answer in example.answers}
+            answers = {_entity(answer.strip(), dataset.vocabulary) for answer in example.answers}
             if not answers:
                 raise KgmendError("It lists no answers.")
             if contains(tree, Among) or not dataset.learnable(tree) or max(answers) >= width:
@@ -51,18 +52,15 @@ def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[Quer
 
 def _read(path: Path) -> list[_Example]:
     try:
-        # The base loader keeps identifiers such as 007 and no as text.
-        content = yaml.load(path.read_bytes(), yaml.BaseLoader)
-        examples = TypeAdapter(list[_Example]).validate_python(content or [])
-    except OSError as error:
-        raise KgmendError(f"{path}: {error.strerror}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise KgmendError(f"{path}: not valid YAML or JSON: {' '.join(str(error).split())}") from error
+        examples = TypeAdapter(list[_Example]).validate_python(load_yaml(formats.text(path), path) or [])
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        cause = f"{fault['msg']}."
+        if fault["type"] == "extra_forbidden":
+            cause = f"unknown key.{did_you_mean(str(fault['loc'][-1]), _Example.model_fields)}"
         place = "".join(f", query {part + 1}" if isinstance(part, int) else f", {part}" for part in fault["loc"][:2])
         raise KgmendError(
-            f"{path}{place}: {fault['msg']}. Expected a list of entries, each with a `query` and a list of `answers`."
+            f"{path}{place}: {cause} Expected a list of entries, each with a `query` and a list of `answers`."
         ) from error
     if not examples:
         raise KgmendError(f"{path}: it holds no queries.")

@@ -53,7 +53,7 @@ def learn(
         raise KgmendError("give at least one source.")
     progress.update("Reading", 0)
     example = [read(after), *([] if before is None else [read(before)])]
-    graphs = [read_source(source) for source in sources]
+    graphs = [read_source(source, progress) for source in sources]
     trials = prepare(graphs, *example, references=References(references), ner_model=ner_model, progress=progress)
     progress.update("Searching", 0)
     start = time.perf_counter()

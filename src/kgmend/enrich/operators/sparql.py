@@ -23,6 +23,7 @@ class _Sparql(Operator):
     @field_validator("query")
     @classmethod
     def _is_valid_and_local(cls, query: str) -> str:
+        sparql_text.check_size(query)
         for word in sorted(sparql_text.keywords(query) & {"SERVICE", "LOAD"}):
             raise ValueError(f"{word} is not allowed in a step. Add the endpoint or file as a source")
         try:

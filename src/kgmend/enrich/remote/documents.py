@@ -20,11 +20,12 @@ def parse_document(answer: Answer) -> pl.DataFrame:
     if not answer.media_type:
         return frame_of([])
     rdf_format = ox.RdfFormat.from_media_type(answer.media_type)
-    if answer.media_type in ("text/plain", "application/octet-stream"):  # What file servers say of anything.
+    if answer.media_type in ("text/plain", "application/octet-stream", "application/gzip"):  # These say nothing.
         rdf_format = formats.RDF_FORMATS.get(formats.last_extension(Path(answer.url)), ox.RdfFormat.TURTLE)
     if rdf_format is None:
         raise KgmendError(f"{answer.url}: the server sent {answer.media_type}, not RDF.")
-    return blanks.number_unlabelled(syntax.parse(answer.body, rdf_format, answer.url, base=answer.url)[0])
+    body = formats.unpacked(answer.body, answer.url)
+    return blanks.number_unlabelled(syntax.parse(body, rdf_format, answer.url, base=answer.url)[0])
 
 
 class LinkedData:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from kgmend import limits
 from kgmend.errors import KgmendError
-from kgmend.graph import terms
+from kgmend.graph import formats, tables, terms
 from kgmend.reason.data.labels import read_labels, with_labels
 from kgmend.reason.data.pickles import read_mapping, write_mapping
 from kgmend.reason.data.vocabulary import Vocabulary
@@ -36,9 +37,11 @@ def is_betae(folder: Path) -> bool:
 
 
 def read_graph(folder: Path, with_test: bool) -> tuple[Vocabulary, Splits]:
-    stats = re.findall(rb"\d+", (folder / "stats.txt").read_bytes())
-    if len(stats) != 2 or int(stats[1]) % 2:
+    stats = re.findall(r"[0-9]+", formats.text(folder / "stats.txt"))
+    if len(stats) != 2 or int(stats[1][-1]) % 2:
         raise KgmendError(f"{folder / 'stats.txt'}: expected 'numentity: N' and 'numrelations: M', with M even.")
+    if any(len(count) > 9 or int(count) > limits.MOST_BENCHMARK_NAMES for count in stats):
+        raise KgmendError(f"{folder / 'stats.txt'}: a count may be {limits.MOST_BENCHMARK_NAMES:,} at most.")
     entities, relations = map(int, stats)
     train = _read_triples(folder / "train.txt", entities, relations)
     valid, test = (
@@ -128,24 +131,26 @@ def _answer_paths(folder: Path, split: str) -> dict[str, Path]:
 
 def _checked_slots(shape: Tree, queries: list[Any], splits: Splits) -> Ids:
     slots = np.array([list(slots_of(query)) for query in queries], np.int64)
-    limits = np.where(anchor_columns(shape), splits.entities, splits.relations)
-    if slots.shape[1] != len(limits) or (slots < 0).any() or (slots >= limits).any():
+    bounds = np.where(anchor_columns(shape), splits.entities, splits.relations)
+    if slots.shape[1] != len(bounds) or (slots < 0).any() or (slots >= bounds).any():
         raise ValueError(f"a query does not fit its structure {as_tuple(shape)}, or the counts in stats.txt")
     return slots
 
 
 def _read_triples(path: Path, entities: int, relations: int) -> Ids:
     """Each triple once, in its forward direction."""
-    try:
-        lines = pl.Series(path.read_text(encoding="utf-8-sig").splitlines(), dtype=pl.String).str.strip_chars()
-    except (OSError, UnicodeError) as error:
-        raise KgmendError(f"{path}: cannot be read: {error}.") from error
-    fields = lines.str.extract_groups(r"^(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})$").struct.unnest()
-    triples = fields.cast(pl.Int64, strict=False).fill_null(-1).to_numpy(order="c")
+    rows = tables.read_rows(path, 3)
+    fields = rows["cells"].list.join(" ").str.extract_groups(r"^\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})\s*$")
+    triples = fields.struct.unnest().cast(pl.Int64, strict=False).fill_null(-1).to_numpy(order="c")
+    # Above the numbers may stand a title, and a header that gives them another order.
+    top = list(takewhile(lambda cells: not any(map(str.isdigit, cells)), rows["cells"].head(10).to_list()))
+    if top and (places := tables.edge_columns([name for name in top[-1] if name])) and set(places) == {0, 1, 2}:
+        triples = triples[:, np.array(places)]
     sound = in_range(triples, entities, relations)
-    if len(faults := np.flatnonzero(~sound & (lines != "").to_numpy())):
+    for fault in np.flatnonzero(~sound[len(top) :])[:1] + len(top):
+        line = rows["line"][int(fault)]
         raise KgmendError(
-            f"{path}, line {faults[0] + 1}: expected head, relation and tail, as numbers below those in stats.txt."
+            f"{path}, line {line}: expected head, relation and tail, as numbers below those in stats.txt."
         )
     both_ways = with_inverses(triples[sound])
     return (

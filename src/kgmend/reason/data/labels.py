@@ -24,7 +24,7 @@ def stated_labels(triples: pl.DataFrame) -> pl.DataFrame:
 
 def read_labels(path: Path, known: pl.Series) -> pl.DataFrame:
     """(term, label) from a table of identifiers and labels, in either order. Rows about no `known` term are ignored."""
-    if formats.extension(path) not in formats.TABLE_SEPARATORS:
+    if formats.extension(path) not in formats.TABLES:
         raise KgmendError(f"{path}: labels must be a table of identifiers and labels, such as labels.tsv.")
     rows = tables.read_rows(path, 2)
     first, second = (pl.col("cells").list.get(position, null_on_oob=True) for position in (0, 1))

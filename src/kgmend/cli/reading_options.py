@@ -1,0 +1,38 @@
+"""The options that say how to read a source, shared by the commands that take them."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import typer
+
+_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "format": (str | None, typer.Option("--from", metavar="FORMAT", help="Such as ttl. [default: by the name]")),
+    "strict": (bool | None, typer.Option("--strict", help="Refuse all that the RDF standards forbid.")),
+    "skip_invalid": (bool | None, typer.Option("--skip-invalid", help="Put unreadable statements in OUT.invalid.")),
+    "base": (str | None, typer.Option(metavar="IRI", help="For relative IRIs and a table's identifiers.")),
+    "context": (list[str] | None, typer.Option(metavar="[URL=]FILE", help="A saved copy of a JSON-LD context.")),
+    "encoding": (str | None, typer.Option(metavar="NAME", help="Such as cp1250 or shift_jis.")),
+    "table": (Literal["edges", "records"] | None, typer.Option(help="What a table's rows are.")),
+    "header": (bool | None, typer.Option(help="Whether a table's first row names its columns.")),
+    "sheet": (str | None, typer.Option(metavar="NAME", help="Which sheet of a workbook to read.")),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command, which gets those that were given as its argument `reading`."""
+
+    @functools.wraps(command)
+    def collecting(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _OPTIONS}
+        command(**arguments, reading={name: value for name, value in given.items() if value not in (None, [])})
+
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
+        for name, (kind, option) in _OPTIONS.items()
+    ]
+    collecting.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    collecting.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
+    return collecting
