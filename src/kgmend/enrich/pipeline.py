@@ -111,6 +111,11 @@ class Pipeline:
         lines += [f"The source {name} is dropped." for name, source in self.sources.items() if source.unused]
         return "\n".join(lines) or "No steps: the data is copied as it is."
 
+    def _repr_html_(self) -> str:
+        from kgmend.notebook.pipeline import pipeline_html
+
+        return pipeline_html(self)
+
     def __str__(self) -> str:
         return self.describe()
 

@@ -34,6 +34,11 @@ class Graph:
     def __len__(self) -> int:
         return self.frame.height
 
+    def _repr_html_(self) -> str:
+        from kgmend.notebook.graph import graph_html
+
+        return graph_html(self)
+
     def __repr__(self) -> str:
         return f"<Graph of {len(self):,} triples>"
 

@@ -40,6 +40,11 @@ class Evaluation:
     description: str
     table: pl.DataFrame
 
+    def _repr_html_(self) -> str:
+        from kgmend.notebook.reason import evaluation_html
+
+        return evaluation_html(self)
+
     def __str__(self) -> str:
         with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=1):
             return f"{self.description}\n{self.table}"

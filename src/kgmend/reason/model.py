@@ -91,6 +91,11 @@ class Model:
         if self.fitted.checkpoint:
             self.fitted.checkpoint.unlink(missing_ok=True)
 
+    def _repr_html_(self) -> str:
+        from kgmend.notebook.reason import model_html
+
+        return model_html(self)
+
     def __repr__(self) -> str:
         splits, history, adaptation = self.dataset.splits, self.fitted.history, self.fitted.adaptation
         scheme = adaptation.categorisation.scheme if adaptation else None
