@@ -1,19 +1,22 @@
-"""`kgmend run` against an Oxigraph store, process against process; then each operator's throughput, and branches.
+"""`kgmend run` against an Oxigraph store, process against process; then reading, each operator, and branches.
 
-Usage: python benchmarks/enrich_speed.py DATA [--only store|operators|branches] [--triples N]
+Usage: python benchmarks/enrich_speed.py DATA [--only store|reading|operators|branches] [--triples N]
 
 The input is DBpedia's administrative regions, repeated under new names up to two million triples.
 """
 
 import argparse
+import gzip
 import os
 import statistics
 import tempfile
 import timeit
+from collections import deque
 from functools import partial
 from pathlib import Path
 
 import polars as pl
+import pyoxigraph as ox
 from enrich_common import pipeline_of, timed
 
 import kgmend
@@ -104,6 +107,23 @@ def against_the_store(graph, folder):
     )
 
 
+def reading(graph, folder):
+    """`kgmend.read` against pyoxigraph's parser alone, whose triples are thrown away. They take turns."""
+
+    def bare(path, syntax):
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            deque(ox.parse(file, syntax), maxlen=0)
+
+    print("| input | pyoxigraph's parser | kgmend.read | ratio |\n|---|---:|---:|---:|")
+    for name, syntax in [("in.ttl", "ttl"), ("in.ttl.gz", "ttl"), ("in.nt.gz", "nt")]:
+        Graph(graph.frame, terms.COMMON_PREFIXES).write(folder / name)
+        assert len(kgmend.read(folder / name)) == len(graph)
+        rivals = partial(bare, folder / name, ox.RdfFormat.from_extension(syntax)), partial(kgmend.read, folder / name)
+        runs = [[timeit.timeit(rival, number=1) for rival in rivals] for _ in range(5)]
+        theirs, ours = map(statistics.median, zip(*runs, strict=True))
+        print(f"| `{name.removeprefix('in')}` | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.2f} |", flush=True)
+
+
 def operators(graph, folder):
     print("| operator | triples changed | million triples a second |\n|---|---:|---:|")
     for text in STEPS:
@@ -136,13 +156,15 @@ def branches(graph):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["store", "operators", "branches"])
+    parser.add_argument("--only", choices=["store", "reading", "operators", "branches"])
     parser.add_argument("--triples", type=int, default=2_000_000)
     options = parser.parse_args()
     graph = regions(options.data, options.triples)
     with tempfile.TemporaryDirectory() as scratch:
         if options.only in (None, "store"):
             against_the_store(graph, Path(scratch))
+        if options.only in (None, "reading"):
+            reading(graph, Path(scratch))
         if options.only in (None, "operators"):
             operators(graph, Path(scratch))
     if options.only in (None, "branches"):

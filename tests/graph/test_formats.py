@@ -4,7 +4,7 @@ import polars as pl
 import pyoxigraph as ox
 import pytest
 import rdflib
-from graph.files import quick, written
+from graph.files import AWKWARD, quick, written
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,22 +12,6 @@ from kgmend import KgmendError
 from kgmend.graph import Graph, blanks, columns, read, terms
 
 XSD = terms.XSD
-AWKWARD = [
-    f'"+1"^^<{XSD}int>',
-    f'"007"^^<{XSD}integer>',
-    f'"3.141592653589"^^<{XSD}double>',
-    f'"1982"^^<{XSD}gYear>',
-    f'"-0044-03-15"^^<{XSD}date>',
-    '"a\\r\\nb"',
-    f'"1e0"^^<{XSD}double>',
-    f'"1947-0-0"^^<{XSD}date>',
-    f'"1"^^<{XSD}boolean>',
-    '""',
-    '" padded "',
-    '"a\\nb\\t\\"c\\" \\\\ 😀, x"@en-gb',
-    "<http://e/ü>",
-    "_:x",
-]
 
 
 @pytest.mark.parametrize("packed", ["", ".gz", ".BZ2", ".xz", ".zst"])

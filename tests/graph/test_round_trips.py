@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from graph.files import quick, written
+from graph.files import damaged, quick, written
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -57,15 +57,6 @@ SEEDS = {
     "csv": 'Title\n\nid,name,town\n1,"Li, Bo",Rome\n2,"""a""@en",http://e/x\n',
     "tsv": 'a\tr\tb\nb\tr\t"x"@en\n_:c\tq\t<<( <a> <b> <c> )>>\n',
 }
-
-
-def damaged(text, rng):
-    data = bytearray(text.encode())
-    for _ in range(rng.randint(1, 3)):
-        start, other = rng.randrange(len(data) + 1), rng.randrange(len(data) + 1)
-        piece = rng.choice([b"", bytes([rng.choice(b"\"'<>\\#.,;\t\r\n {}[]\0\xff")]), data[other : other + 8]])
-        data[start : start + rng.choice([0, 1, 1, 5, 500])] = piece
-    return bytes(data)
 
 
 def fuzz(folder, extension, seeds):

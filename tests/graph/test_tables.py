@@ -82,6 +82,12 @@ def test_the_encodings_of_excel(tmp_path, encoding):
     assert ("Müller" in notes) == (encoding == "cp1252")
 
 
+def test_a_row_of_totals_is_no_record(tmp_path):
+    graph, notes = read_with_notes(written(tmp_path, "in.csv", as_text([*RECORDS, ["Total", "", "9", ""]])))
+    assert graph.triples() == RECORD_TRIPLES
+    assert "totals in line 6" in notes
+
+
 def test_another_encoding_can_be_named(tmp_path):
     path = written(tmp_path, "in.csv", "id,name\n1,Łódź".encode("cp1250"))
     assert read(path, encoding="cp1250").triples() == [("<1>", "<name>", '"Łódź"')]
@@ -132,6 +138,7 @@ def test_headers_and_kinds_are_told_apart(tmp_path, rows, expected):
         ('id,name\n1,"Ann\n2,Bo\n', "line 2: a quoted value is not closed"),
         ("a,r,b\na,r,c\na,,r,d\n", "line 3: expected 3"),
         ("a,r\nb,r,c\nc,r,d\n", "line [12]: "),
+        ("head,relation\na,r\n", "no tail"),
         ("just\none\ncolumn\n", "one column"),
         ("<!DOCTYPE html>\n<p>Sign in, please</p>", "web page"),
         (b"\x89PNG\0\0,\x81", "not text"),

@@ -175,6 +175,8 @@ def run(
         files += delivery.diff_files(done, diff, to) if diff else []
         delivery.check_files([path for path, _ in files], inputs, to)
     skipped = [] if dry_run else [entry for graph in done.sources.values() for entry in graph.skipped]
+    if skipped and files:
+        check_output(saving.side_file(files[0][0]), inputs)
     saving.write_files(dict(files), skipped, to)
     for name, place in places.items():
         if place.endpoint:

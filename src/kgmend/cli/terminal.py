@@ -4,12 +4,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from kgmend.cli.tables import printable
 from kgmend.progress import Progress
 
 
 class _Notes(Progress):
     def note(self, message: str) -> None:
-        print(message, file=sys.stderr)
+        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 class _Bars(_Notes):

@@ -1,15 +1,17 @@
-"""Why a step matched nothing."""
+"""Data that does not fit: a step that matches nothing, and sources whose identifiers clash."""
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 import polars as pl
 
 from kgmend.enrich.notation import listing
 from kgmend.enrich.operators import Operator
-from kgmend.errors import did_you_mean, suggest
+from kgmend.errors import KgmendError, did_you_mean, suggest
 from kgmend.graph import terms
-from kgmend.graph.columns import OBJECT, PREDICATE
+from kgmend.graph.columns import OBJECT, PREDICATE, SUBJECT, is_literal
+from kgmend.progress import Progress
 
 _MOST_COMPARED = 5_000
 
@@ -27,3 +29,25 @@ def why_idle(operator: Operator, inputs: Sequence[pl.DataFrame]) -> list[str]:
     siblings = [terms.local_name(term) for term in present if terms.namespace(term) == terms.namespace(named[0])]
     hint = suggest(namesakes[:3]) or did_you_mean(name, siblings)
     return [f"its input has none of {listing(named[:4], 'or')}.{hint}"]
+
+
+def check_numbering(frames: Sequence[pl.DataFrame], progress: Progress) -> None:
+    """Two tables that both count their rows from 1 would become one, with unrelated records merged."""
+    if len(frames) < 2:
+        return
+    numbered = [frame.filter(SUBJECT.str.contains(r"^<\d+>$"), is_literal(OBJECT)) for frame in frames]
+    advice = "Give each table's identifiers a namespace with `kgmend convert --base IRI`"
+    for first, second in combinations(numbered, 2):
+        shared = first.filter(SUBJECT.is_in(second["subject"].implode()))["subject"].unique(maintain_order=True)
+        if shared.is_empty():
+            continue
+        first, second = (frame.group_by("subject", "predicate").agg(OBJECT.min()) for frame in (first, second))
+        pairs = first.join(second, ["subject", "predicate"])
+        agrees = pairs.group_by("subject").agg(agrees=(pl.col("object_right") == OBJECT).all())["agrees"]
+        if agrees.len() > 1 and agrees.sum() < agrees.len() / 10:
+            raise KgmendError(
+                f"two sources use {shared.len():,} numbers, such as {shared[0]}, for records that differ. "
+                f"{advice}: one each, or the same if the numbers do mean the same records."
+            )
+        if agrees.is_empty():
+            progress.note(f"{shared[0]} in two sources is taken as one record. If it is two: {advice}.")

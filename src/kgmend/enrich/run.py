@@ -14,7 +14,7 @@ import polars as pl
 
 from kgmend.enrich.context import Context
 from kgmend.enrich.ends import read_source, unnamed
-from kgmend.enrich.mismatch import why_idle
+from kgmend.enrich.mismatch import check_numbering, why_idle
 from kgmend.enrich.notation import listing
 from kgmend.enrich.pipeline import Pipeline, Step
 from kgmend.enrich.references import References, is_url
@@ -153,7 +153,8 @@ def execute(
     with ThreadPoolExecutor(workers) as pool:
         graphs = list(pool.map(lambda source: read_source(source, progress, reading), sources.values()))
         if not any(map(len, graphs)) and not all(isinstance(source, Graph) for source in sources.values()):
-            raise KgmendError(f"there is nothing to run on: {listing(sources)} hold(s) no triples.")
+            raise KgmendError("there is nothing to run on: no source holds any triples.")
+        check_numbering([graph.frame for graph in graphs], progress)
         frames = dict(zip(sources, blanks.separate([graph.frame for graph in graphs]), strict=True))
         tables, reports = _run_steps(pipeline, frames, looked_up_in, pool, progress)
     prefixes = {

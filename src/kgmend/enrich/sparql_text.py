@@ -23,11 +23,19 @@ def check_size(query: str) -> None:
     brackets = re.findall(r"<<|>>|[][(){}]", code_of(query))
     if limits.depth(bracket[0] in "<[({" for bracket in brackets) > limits.DEEPEST_STEP_QUERY:
         raise ValueError(f"a query may be nested {limits.DEEPEST_STEP_QUERY} deep at most")
+    if (
+        len(re.findall(r"(?i)[-+*/|&!^{]|\b(?:bind|filter)\b", _without_names(query)))
+        > limits.MOST_STEP_QUERY_OPERATORS
+    ):
+        raise ValueError(f"a query may have {limits.MOST_STEP_QUERY_OPERATORS:,} groups and operators at most")
+
+
+def _without_names(query: str) -> str:
+    return re.sub(r"[?$]\w+|[\w-]*+:[\w-]*|([\w-]+)", r" \1", code_of(query))
 
 
 def keywords(query: str) -> set[str]:
-    without_names = re.sub(r"[?$]\w+|[\w-]*:[\w-]*", " ", code_of(query))
-    return set(re.findall(r"[A-Z]+", without_names.upper()))
+    return set(re.findall(r"[A-Z]+", _without_names(query).upper()))
 
 
 def variables(query: str) -> list[str]:

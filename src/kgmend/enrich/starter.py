@@ -9,6 +9,7 @@ import polars as pl
 
 from kgmend.enrich.ends import read_source
 from kgmend.enrich.example.records import record, richest
+from kgmend.enrich.mismatch import check_numbering
 from kgmend.enrich.notation import expand
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import Source, blanks, formats, read, terms
@@ -52,6 +53,7 @@ def write_example(
     if link and len(sources) < 2:
         raise KgmendError("proposing links takes two sources.")
     graphs = [read_source(source, progress) for source in sources]
+    check_numbering([graph.frame for graph in graphs], progress)
     frames = blanks.separate([graph.flattened().frame for graph in graphs])
     data = pl.concat(frames).unique(maintain_order=True)
     if data.is_empty():

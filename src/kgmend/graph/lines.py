@@ -37,7 +37,7 @@ def _needs_parser(line: pl.Expr, with_graphs: bool) -> pl.Expr:
 
 def unsplit(frame: pl.DataFrame, with_graphs: bool = False) -> pl.DataFrame:
     """The `row` and `line` of each odd line whose quad is wrong. The others only have doubtful IRIs."""
-    odd = frame.select(line="odd").with_row_index("row").drop_nulls()
+    odd = pl.DataFrame({"row": frame["odd"].is_not_null().arg_true(), "line": frame["odd"].drop_nulls()})
     if odd.is_empty():
         return odd
     return odd.filter(~_is_canonical(_LINE, terms.IRI_PATTERN, with_graphs) | _needs_parser(_LINE, with_graphs))

@@ -87,9 +87,9 @@ def _parts(folder: Path, progress: Progress) -> list[Path]:
 
 
 def _read_file(path: Path, options: ReadOptions, progress: Progress, skipped: list[Skipped]) -> syntax.Document:
-    is_stream = path == formats.STANDARD_STREAM or not path.is_file()
+    has_no_format = path == formats.STANDARD_STREAM or not path.is_file() or not formats.last_extension(path)
     reading = Reading("standard input" if path == formats.STANDARD_STREAM else path, options, progress, skipped)
-    data = formats.content(path) if is_stream else None
+    data = formats.content(path) if has_no_format else None
     if data is not None and not options.get("format") and formats.last_extension(path) not in formats.EXTENSIONS:
         extension = formats.extension_by_content(data)
     else:
@@ -100,6 +100,8 @@ def _read_file(path: Path, options: ReadOptions, progress: Progress, skipped: li
         frame, prefixes = syntax.read_file(path, formats.RDF_FORMATS[extension], reading)
     else:
         frame, prefixes = _read_bytes(formats.content(path) if data is None else data, extension, reading)
+    if "base" in options and extension in (".nt", ".nq"):  # These have no base of their own.
+        frame = iris.under(options["base"], frame, iris.ABSOLUTE)
     if frame.is_empty():
         reading.note("it holds no triples.")
     return frame, prefixes

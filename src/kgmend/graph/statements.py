@@ -33,7 +33,7 @@ def cause(error: SyntaxError, syntax: ox.RdfFormat) -> str:
 
 def check_depth(data: bytes) -> None:
     """Triple terms nested deeply enough overflow pyoxigraph's stack."""
-    if data.count(b"<<(") > limits.DEEPEST_TRIPLE_TERM:
+    if re.search(rb"<<\(", data):
         brackets = (token.lastgroup == "nested" for token in _TOKEN.finditer(data) if token[0] in (b"<<(", b")>>"))
         if limits.depth(brackets) > limits.DEEPEST_TRIPLE_TERM:
             raise SyntaxError(f"triple terms may be nested {limits.DEEPEST_TRIPLE_TERM} deep at most")

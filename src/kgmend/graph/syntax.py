@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from kgmend.graph.options import Reading
 Document = tuple[pl.DataFrame, dict[str, str]]
 """Quads and prefixes."""
 LINE_BASED = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
-_BATCH = 5_000
+_BATCH = 20_000
 
 
 def spell(term: Any) -> str:
@@ -43,29 +43,26 @@ def _spelled(quad: ox.Quad) -> tuple[str | None, ...]:
 
 
 def from_quads(quads: Iterable[ox.Quad]) -> pl.DataFrame:
-    return _from_quads(iter(quads)).drop("odd")
+    listed = list(quads)
+    return _from_quads(iter(listed), lambda: iter(listed)).drop("odd")
 
 
-def _from_quads(quads: Iterator[ox.Quad]) -> pl.DataFrame:
-    """The frame of `lines.splitting`. Polars splits each batch while pyoxigraph parses the next."""
-    frames = [frame_of([]).with_columns(odd=pl.lit(""))]
-    batch = list(islice(quads, _BATCH))
-    while batch:
-        text = ox.serialize(batch, format=ox.RdfFormat.N_QUADS) or b""
-        query = lines.splitting(pl.scan_lines(text)).collect(background=True)
-        following = list(islice(quads, _BATCH))
-        frames.append(_completed(query.fetch_blocking(), batch))
-        batch = following
-    return pl.concat(frames)
+def _from_quads(quads: Iterator[ox.Quad], again: Callable[[], Iterator[ox.Quad]]) -> pl.DataFrame:
+    """The frame of `lines.splitting`. Polars splits each batch's lines while pyoxigraph parses the next.
 
-
-def _completed(frame: pl.DataFrame, quads: list[ox.Quad]) -> pl.DataFrame:
-    if frame.height != len(quads):  # An invalid IRI held a line break.
-        return frame_of(map(_spelled, quads)).with_columns(odd=pl.lit(""))
-    if frame["odd"].null_count() == frame.height:
-        return frame
+    Keeping the quads would take half as long again, so the rare ones whose lines are odd come from a second pass.
+    """
+    counter, queries = count(1), []
+    while text := ox.serialize(compress(islice(quads, _BATCH), counter), format=ox.RdfFormat.N_QUADS):
+        queries.append(lines.splitting(pl.scan_lines(text)).collect(background=True))
+    frame = pl.concat([frame_of([]).with_columns(odd=pl.lit("")), *(query.fetch_blocking() for query in queries)])
+    if frame.height != next(counter) - 1:  # An invalid IRI held a line break.
+        return frame_of(map(_spelled, again())).with_columns(odd=pl.lit(""))
     rows = lines.unsplit(frame)["row"]
-    return lines.patched(frame, rows, frame_of(_spelled(quads[row]) for row in rows).with_columns(row=rows))
+    if rows.is_empty():
+        return frame
+    is_wanted = pl.repeat(False, rows[-1] + 1, eager=True).scatter(rows, True)
+    return lines.patched(frame, rows, frame_of(map(_spelled, compress(again(), is_wanted))).with_columns(row=rows))
 
 
 def parse(data: bytes | str, syntax: ox.RdfFormat, origin: object, base: str | None = None) -> Document:
@@ -126,7 +123,7 @@ def _parsed(data: bytes, syntax: ox.RdfFormat, reading: Reading) -> Document:
         statements.check_depth(data)
     try:
         parser = _parser(data, syntax, reading)
-        frame = _from_quads(parser)
+        frame = _from_quads(parser, lambda: _parser(data, syntax, reading))
     except (MemoryError, RecursionError) as error:
         raise SyntaxError(f"a term is longer than {limits.LONGEST_LINE:,} bytes, or nested too deeply") from error
     return frame, dict(parser.prefixes)
@@ -136,18 +133,15 @@ def _parser(source: Any, syntax: ox.RdfFormat, reading: Reading) -> ox.QuadParse
     return ox.parse(source, syntax, base_iri=reading.options.get("base"), lenient=not reading.options.get("strict"))
 
 
-def _doubtful(frame: pl.DataFrame) -> pl.DataFrame:
-    return (frame.filter(pl.col("odd").is_not_null()) if frame["odd"].count() else frame.clear()).drop("odd")
-
-
 def _may_have_unclosed_iri(frame: pl.DataFrame) -> bool:
     """A lenient parser reads on to the next `>`, and so swallows whole statements."""
-    swallowed = pl.all().str.contains(r"\\u00(?:0A|0D|3C)")
-    return bool(frame["odd"].count() and _doubtful(frame).select(pl.any_horizontal(swallowed).any()).item())
+    # An odd line shows a swallowed `<`. Where a line break was swallowed, all lines count as odd and are empty.
+    odd = frame["odd"].drop_nulls()
+    return bool(odd.len() and odd.str.contains(r"^$|<[^<>]+<|\r").any())
 
 
 def _counted(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    if frame["odd"].count() and (invalid := iris.invalid_among(_doubtful(frame))):
+    if frame["odd"].count() and (invalid := iris.invalid_among(frame.filter(pl.col("odd").is_not_null()).drop("odd"))):
         reading.note(f"{len(invalid):,} invalid or relative IRI(s) are kept as written, such as {invalid[0][:200]}")
     return frame.drop("odd")
 
@@ -198,7 +192,7 @@ def _read_lines(source: pl.LazyFrame, syntax: ox.RdfFormat, reading: Reading) ->
     for row in others.filter(line.str.len_bytes() > limits.LONGEST_LINE)["row"].head(1):
         raise reading.fault(f"a line may have {limits.LONGEST_LINE:,} bytes at most.", row + 1)
     stated = others.filter(~line.str.contains(r"^[ \t]*(#.*)?$"))
-    patches = [_parsed_lines(part, syntax, reading) for part in stated.iter_slices(4 * _BATCH)]
+    patches = [_parsed_lines(part, syntax, reading) for part in stated.iter_slices(_BATCH)]
     return lines.patched(frame, others["row"], pl.concat([frame_of([]).with_row_index("row"), *patches]))
 
 

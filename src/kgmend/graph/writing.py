@@ -57,17 +57,16 @@ def write(frame: pl.DataFrame, prefixes: Mapping[str, str], file: IO[bytes], ext
             f"{origin}: this format cannot hold the data's named graphs. "
             "Write .nq, .trig, .jsonld or .parquet, or merge the graphs with --flatten."
         )
-    try:
-        if extension in (".nt", ".nq"):
-            syntax.write_lines(frame, file)
-        elif extension == ".parquet":
-            frame.write_parquet(file, metadata={f"prefix:{name}": start for name, start in prefixes.items()})
-        elif extension in formats.TABLE_SEPARATORS:
-            tables.write_table(frame, file, formats.TABLE_SEPARATORS[extension])
-        else:
-            file.write(_serialized(frame, formats.RDF_FORMATS[extension], prefixes, origin))
-    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk for Parquet.
-        raise OSError(str(error)) from error
+    if extension in (".nt", ".nq"):
+        syntax.write_lines(frame, file)
+    elif extension == ".parquet":
+        buffer = io.BytesIO()  # Polars would report a full disk as a fault in the Parquet.
+        frame.write_parquet(buffer, metadata={f"prefix:{name}": start for name, start in prefixes.items()})
+        file.write(buffer.getbuffer())
+    elif extension in formats.TABLE_SEPARATORS:
+        tables.write_table(frame, file, formats.TABLE_SEPARATORS[extension])
+    else:
+        file.write(_serialized(frame, formats.RDF_FORMATS[extension], prefixes, origin))
 
 
 def _serialized(frame: pl.DataFrame, form: ox.RdfFormat, prefixes: Mapping[str, str], origin: object) -> bytes:
@@ -94,7 +93,7 @@ def _serialized(frame: pl.DataFrame, form: ox.RdfFormat, prefixes: Mapping[str, 
 def _beyond(form: ox.RdfFormat) -> Iterator[tuple[str, pl.Expr, str]]:
     """The terms that a syntax has no way to write: where, which and why."""
     if form in (ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD):
-        relative = ~PREDICATE.str.contains(r"^<[A-Za-z][A-Za-z0-9+.-]*:")
+        relative = ~PREDICATE.str.contains(iris.ABSOLUTE)
         yield "predicate", relative, "it needs full IRIs as predicates, which `kgmend convert --base IRI` makes"
     if form == ox.RdfFormat.JSON_LD:
         yield "object", OBJECT.str.starts_with("<<"), "it has no triple terms"

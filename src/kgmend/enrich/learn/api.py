@@ -16,6 +16,7 @@ from kgmend.enrich.learn.plan import Plan
 from kgmend.enrich.learn.report import report
 from kgmend.enrich.learn.search import Preset, search
 from kgmend.enrich.learn.trials import Trials
+from kgmend.enrich.mismatch import check_numbering
 from kgmend.enrich.operators.link import Link
 from kgmend.enrich.pipeline import Pipeline, Step, unique_name
 from kgmend.enrich.references import References
@@ -54,6 +55,7 @@ def learn(
     progress.update("Reading", 0)
     example = [read(after), *([] if before is None else [read(before)])]
     graphs = [read_source(source, progress) for source in sources]
+    check_numbering([graph.frame for graph in graphs], progress)
     trials = prepare(graphs, *example, references=References(references), ner_model=ner_model, progress=progress)
     progress.update("Searching", 0)
     start = time.perf_counter()
@@ -121,6 +123,12 @@ def _split(before: Graph, target: Facts, frames: list[pl.DataFrame], progress: P
     parts, foreign = parts_of(Facts(before.triples()), frames)
     if foreign and len(foreign) > len(before) / 10 and not parts_of(target, frames)[1]:
         raise KgmendError("--after is part of the sources and --before is not. Are they swapped?")
+    used = before.frame["predicate"].unique().implode()
+    if foreign and not any(frame["predicate"].is_in(used).any() for frame in frames):
+        raise KgmendError(
+            f"the example is not part of the sources, which have none of its predicates, such as {foreign[0][1]}. "
+            "Start from kgmend example."
+        )
     if foreign:
         sample = " ".join(foreign[0])
         progress.note(f"{len(foreign):,} of the example's {len(before):,} triples are in no source, such as {sample}")

@@ -28,6 +28,10 @@ def _places(names: Sequence[str], pattern: str) -> list[int]:
     return exact or [place for place, name in enumerate(plain) if re.fullmatch(f"({pattern}){_SUFFIX}", name)]
 
 
+def is_head_and_relation(names: Sequence[str]) -> bool:
+    return all(_places(names, pattern) for pattern, _ in _ROLES[:2])
+
+
 def edge_columns(names: Sequence[str]) -> tuple[int, int | None, int] | None:
     """Where head, relation and tail are, if these names are an edge list's. `source, target` has no relation."""
     sure = [_places(names, pattern) for pattern, _ in _ROLES]

@@ -1,12 +1,12 @@
 """Tables to triples and back."""
 
+import re
 from typing import IO, Any
-from urllib.parse import quote
 
 import polars as pl
 
 from kgmend.errors import KgmendError
-from kgmend.graph import columns, syntax, terms
+from kgmend.graph import columns, iris, syntax, terms
 from kgmend.graph.columns import OBJECT, PREDICATE, QUAD, SUBJECT, TRIPLE, frame_of
 from kgmend.graph.options import Reading
 from kgmend.graph.tables import headings, layout
@@ -19,6 +19,8 @@ _ANNOTATION = rf"(?:@[A-Za-z][A-Za-z0-9-]*|\^\^{_IRI})"
 _TERM = rf"^(?:{_IRI}|{_STRING}{_ANNOTATION}?|_:\w(?:[\w.-]*[\w-])?|<<\( .* \)>>)$"
 # A record's cell is text, such as `<b>` or `"Hi"`, unless it can only be meant as a term.
 _SURELY_TERM = rf"^(?:<?https?://[^{terms.NOT_IN_IRI}]+>?|<urn:[^{terms.NOT_IN_IRI}]+>|{_STRING}{_ANNOTATION})$"
+# A colon alone does not make one: benchmarks have identifiers such as concept:city:rome.
+_FULL_IRI = r"^<(\w[\w+.-]*://|urn:|mailto:)"
 
 
 def to_term(cell: pl.Expr) -> pl.Expr:
@@ -52,7 +54,7 @@ def from_data_frame(source: Any, reading: Reading) -> pl.DataFrame:
 def _quads(table: Table, reading: Reading) -> pl.DataFrame:
     frame = _edges(table, reading) if table.kind == "edges" else _records(table, reading)
     frame = _canonical(frame.select(QUAD), reading)
-    return _under(reading.options["base"], frame) if "base" in reading.options else frame
+    return iris.under(reading.options["base"], frame, _FULL_IRI) if "base" in reading.options else frame
 
 
 def _sound(table: Table, is_faulty: pl.Expr, cause: str, reading: Reading) -> Table:
@@ -97,6 +99,9 @@ def _edges(table: Table, reading: Reading) -> pl.DataFrame:
 def _records(table: Table, reading: Reading) -> pl.DataFrame:
     given = table.names or [""] * table.cells.width
     names = [" ".join(name.split()) or f"column{place}" for place, name in enumerate(given, 1)]
+    if len(given) == 2 and headings.is_head_and_relation(given) and not reading.options.get("table"):
+        raise reading.fault("the header names a head and a relation, but no tail.")
+    table = _without_total(table, reading)
     key = _key(table, given, reading)
     cause = f"the row has more values than the header has names ({len(names)}). Is a separator unquoted?"
     table = _sound(table, _has_values_from(table, len(names)), cause, reading)
@@ -125,6 +130,15 @@ def _records(table: Table, reading: Reading) -> pl.DataFrame:
     if bare := table.cells.height - frame["row"].n_unique():
         reading.note(f"{bare:,} row(s) have an identifier and no value, and so state nothing.")
     return frame.with_columns(graph=pl.lit(None, pl.String))
+
+
+def _without_total(table: Table, reading: Reading) -> Table:
+    """A spreadsheet's last row often sums up some of the columns."""
+    last = table.cells.row(-1) if table.cells.height > 2 else (None,)
+    if not (None in last and re.fullmatch(r"(?i)(grand )?(totals?|sum):?", last[0] or "")):
+        return table
+    reading.note(f"skipped the row of totals in line {table.lines[-1]}.")
+    return Table(table.kind, table.names, table.cells.head(-1), table.lines.head(-1))
 
 
 def _is_graph(table: Table) -> bool:
@@ -165,14 +179,6 @@ def _canonical(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     if parsed.height != odd.len():
         raise reading.fault("a cell holds more than one term.")
     return frame.with_columns(pl.all().replace(odd, parsed["object"]))
-
-
-def _under(base: str, frame: pl.DataFrame) -> pl.DataFrame:
-    """Identifiers as full IRIs."""
-    used = pl.concat([column.alias("term") for column in frame]).drop_nulls().unique()
-    bare = used.filter(used.str.contains("^<[^<]") & ~used.str.contains(r"^<(\w[\w+.-]*://|urn:|mailto:)"))
-    full = {term: terms.iri(base + quote(terms.plain(term), safe="/:")) for term in bare}
-    return frame.with_columns(pl.all().replace(full))
 
 
 def write_table(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
