@@ -52,6 +52,8 @@ def load_yaml(text: str, path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         advice = next((advice for sign, advice in _ADVICE.items() if sign in str(error.problem)), "")
+        if "\xa0" in text:
+            advice += " The file has no-break spaces, as text copied from a web page does; replace them."
         raise KgmendError(f"{path}, line {line}: not valid YAML: {error.problem}.{advice}") from error
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise KgmendError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error

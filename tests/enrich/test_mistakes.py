@@ -1,5 +1,6 @@
 """Streams, tables and hand-edited files at the command line: each works, or the message names the cause."""
 
+import os
 import random
 import re
 from pathlib import Path
@@ -30,7 +31,7 @@ def folder(tmp_path, monkeypatch):
 
 def save(**files):
     for name, text in files.items():
-        Path(name.replace("_", ".")).write_text(text)
+        Path(name.replace("_", ".")).write_text(text, encoding="utf-8")
 
 
 def command(line, stream=None):
@@ -165,3 +166,8 @@ def test_a_damaged_link_specification_gives_no_traceback():
         except KgmendError:
             refused += 1
     assert 250 < refused < 500
+
+
+def test_a_terminal_without_unicode_gets_escapes(kgmend_command):
+    Path("in.nt").write_text('<urn:s> <urn:p> "ü" .', encoding="utf-8")
+    assert '"\\xfc"' in kgmend_command("inspect", "in.nt", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout

@@ -85,7 +85,12 @@ def test_faulty_example_queries_are_named(table, tmp_path, text, message):
 
 @pytest.mark.parametrize(
     "text",
-    ["0\t0\t1\n1\t2\t2", "0  0 1\r\n\r\n1 2 2\r\n", '"0","0","1"\n1, 2, 2', "Edges\nhead;tail;relation\n0;1;0\n1;2;2"],
+    [
+        "0.0\t0.0\t1.0\n1\t2\t2",
+        "0  0 1\r\n\r\n1 2 2\r\n",
+        '"0","0","1"\n1, 2, 2',
+        "Edges\nhead;tail;relation\n0;1;0\n1;2;2",
+    ],
 )
 def test_integer_triples_take_any_separator(tmp_path, text):
     written(tmp_path, "stats.txt", "numentity: 3\nnumrelations: 4")

@@ -26,6 +26,7 @@ app.command()(reason.sample)
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except KgmendError as error:

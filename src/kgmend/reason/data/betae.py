@@ -29,6 +29,7 @@ FILES = (
     *(f"{split}-{kind}-answers.pkl" for split in ("valid", "test") for kind in ("easy", "hard")),
 )
 _DE_MORGAN_REWRITES = ("n(i(n(p(e)),n(p(e))))", "p(n(i(n(p(e)),n(p(e)))))")
+_NUMBER = r"(\d{1,9})(?:\.0*)?"
 _QUERIES_AT_ONCE = 4096
 
 
@@ -140,10 +141,10 @@ def _checked_slots(shape: Tree, queries: list[Any], splits: Splits) -> Ids:
 def _read_triples(path: Path, entities: int, relations: int) -> Ids:
     """Each triple once, in its forward direction."""
     rows = tables.read_rows(path, 3)
-    fields = rows["cells"].list.join(" ").str.extract_groups(r"^\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})\s*$")
+    fields = rows["cells"].list.join(" ").str.extract_groups(rf"^\s*{_NUMBER}\s+{_NUMBER}\s+{_NUMBER}\s*$")
     triples = fields.struct.unnest().cast(pl.Int64, strict=False).fill_null(-1).to_numpy(order="c")
     # Above the numbers may stand a title, and a header that gives them another order.
-    top = list(takewhile(lambda cells: not any(map(str.isdigit, cells)), rows["cells"].head(10).to_list()))
+    top = list(takewhile(lambda cells: not any(cell[:1].isdigit() for cell in cells), rows["cells"].head(10).to_list()))
     if top and (places := tables.edge_columns([name for name in top[-1] if name])) and set(places) == {0, 1, 2}:
         triples = triples[:, np.array(places)]
     sound = in_range(triples, entities, relations)
