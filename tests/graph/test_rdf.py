@@ -265,3 +265,9 @@ def test_standard_input_is_told_by_its_content(monkeypatch, tmp_path, text):
     with written(tmp_path, "stream", gzip.compress(text.encode())).open() as stream:
         monkeypatch.setattr("sys.stdin", stream)
         assert read("-").triples() == BOTH
+
+
+@pytest.mark.parametrize("odd", ["<urn:a b>", "<<( <urn:s> <urn:p> <urn:o> )>>"])
+def test_an_unlabelled_node_stays_one_node_beside_an_odd_term(tmp_path, odd):
+    graph = read(written(tmp_path, "in.ttl", f"[] <urn:p> <urn:a>, {odd}, <urn:b> ."))
+    assert graph.frame["subject"].to_list() == ["_:b1"] * 3

@@ -44,16 +44,16 @@ def _spelled(quad: ox.Quad) -> tuple[str | None, ...]:
 
 def from_quads(quads: Iterable[ox.Quad]) -> pl.DataFrame:
     listed = list(quads)
-    return _from_quads(iter(listed), lambda: iter(listed)).drop("odd")
+    return _from_quads(listed, lambda: listed).drop("odd")
 
 
-def _from_quads(quads: Iterator[ox.Quad], again: Callable[[], Iterator[ox.Quad]]) -> pl.DataFrame:
+def _from_quads(quads: Iterable[ox.Quad], again: Callable[[], Iterable[ox.Quad]]) -> pl.DataFrame:
     """The frame of `lines.splitting`. Polars splits each batch's lines while pyoxigraph parses the next.
 
     Keeping the quads would take half as long again, so the rare ones whose lines are odd come from a second pass.
     """
-    counter, queries = count(1), []
-    while text := ox.serialize(compress(islice(quads, _BATCH), counter), format=ox.RdfFormat.N_QUADS):
+    remaining, counter, queries = iter(quads), count(1), []
+    while text := ox.serialize(compress(islice(remaining, _BATCH), counter), format=ox.RdfFormat.N_QUADS):
         queries.append(lines.splitting(pl.scan_lines(text)).collect(background=True))
     frame = pl.concat([frame_of([]).with_columns(odd=pl.lit("")), *(query.fetch_blocking() for query in queries)])
     if frame.height != next(counter) - 1:  # An invalid IRI held a line break.
@@ -61,6 +61,9 @@ def _from_quads(quads: Iterator[ox.Quad], again: Callable[[], Iterator[ox.Quad]]
     rows = lines.unsplit(frame)["row"]
     if rows.is_empty():
         return frame
+    if not isinstance(quads, list) and frame["odd"].gather(rows).str.contains("_:", literal=True).any():
+        listed = list(again())  # Each pass gives unlabelled nodes other labels, so one has to serve for all rows.
+        return _from_quads(listed, lambda: listed)
     is_wanted = pl.repeat(False, rows[-1] + 1, eager=True).scatter(rows, True)
     return lines.patched(frame, rows, frame_of(map(_spelled, compress(again(), is_wanted))).with_columns(row=rows))
 
