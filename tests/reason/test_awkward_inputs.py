@@ -138,7 +138,6 @@ def test_a_model_that_lacks_part_of_any_file_is_refused(saved, tmp_path):
             kgmend.load_model(copy)
 
 
-@pytest.mark.xfail(reason="a model's files have no checksums yet")
 def test_a_model_with_one_changed_bit_is_refused(saved, tmp_path):
     weights = shutil.copytree(saved, tmp_path / "model") / "weights.safetensors"
     data = weights.read_bytes()
@@ -147,7 +146,6 @@ def test_a_model_with_one_changed_bit_is_refused(saved, tmp_path):
         kgmend.load_model(tmp_path / "model")
 
 
-@pytest.mark.xfail(reason="the SPARQL reader takes only plain spaces yet")
 def test_a_query_copied_from_a_web_page(saved):
     assert len(kgmend.load_model(saved).ask(QUERY.replace(" ", "\xa0"), top=0)) == len(NAMES) + 1
 

@@ -5,10 +5,11 @@ from reason import plain_formulas
 from reason.toys import EMBEDDING_MODELS, autograd, gradients, leaves, toy_examples, toy_model
 
 from kgmend import KgmendError
-from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.executor import score_entities
 from kgmend.reason.models import distances
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.tape import Tape
+from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.shapes import SHAPES, STANDARD_TYPES
 from kgmend.reason.training.loss import mean_loss
 

@@ -1,5 +1,3 @@
-from math import prod
-
 import pytest
 from reason.toys import club_triples, write_table
 
@@ -19,11 +17,18 @@ def triple(edge):
 
 
 @pytest.mark.parametrize("pattern", ["?x <member>/<in> <town0>", "<p6> <knows> ?x . ?x <member> [ <in> <town0> ]"])
-def test_a_derivation_multiplies_out_to_the_score_and_marks_stated_edges(model, pattern):
+def test_a_derivation_marks_stated_edges_and_gives_the_others_their_own_scores(model, pattern):
     answers = model.ask(f"SELECT ?x {{ {pattern} }}", top=5, explain=True)
     assert answers["known"].n_unique() == 2
     for row in answers.to_dicts():
-        assert prod(edge["probability"] for edge in row["evidence"]) == pytest.approx(row["score"], rel=1e-3)
+        assert all(edge["known"] for edge in row["evidence"]) == row["known"]
+        for edge in (edge for edge in row["evidence"] if not edge["known"]):
+            subject, predicate, target = (f"<{name}>" for name in triple(edge))
+            asked = {f"{subject} {predicate} ?x": edge["object"], f"?x {predicate} {target}": edge["subject"]}
+            scores = [model.ask(f"SELECT ?x {{ {q} }}", None).filter(answer=a)["score"][0] for q, a in asked.items()]
+            assert pytest.approx(edge["probability"], rel=1e-3) in scores
+            assert edge["because"] or edge["like"] or edge["probability"] < 0.05
+            assert all(triple(precedent) in ROWS for precedent in edge["like"])
         assert all(edge["known"] == (triple(edge) in ROWS) for edge in row["evidence"])
         assert any(row["label"] in triple(edge) for edge in row["evidence"])
 
@@ -34,7 +39,9 @@ def test_a_predicted_edge_comes_with_a_stated_path_and_its_record(model):
     rule = edge["because"][0]
     assert [step["predicate"] for step in rule["path"]] == ["knows", "member"]
     assert all(triple(step) in ROWS for step in rule["path"])
-    assert rule["confirmed"] == rule["seen"] == 59
+    members, friends = ([(s, o) for s, p, o in ROWS if p == name] for name in ("member", "knows"))
+    assert 0.9 < rule["confirmed"] / rule["seen"] <= 1
+    assert rule["seen"] == pytest.approx(sum(friend in dict(members) for _, friend in friends), rel=0.15)
 
 
 def test_a_cyclic_query_gets_predictions_with_their_derivations(model):

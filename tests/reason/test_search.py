@@ -1,18 +1,23 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 import torch
 from reason.toys import random_splits
 from torch.nn.functional import cross_entropy
 
-from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.executor import score_entities
 from kgmend.reason.models import search
 from kgmend.reason.models.base import Architecture
 from kgmend.reason.models.context import Context
+from kgmend.reason.models.scorer import TERMS
 from kgmend.reason.query.edges import with_inverses
 from kgmend.reason.query.sampling import sample_queries
+from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.shapes import SHAPES, STANDARD_TYPES
 from kgmend.reason.query.tree import Anchor, And, Follow, Not, children
 from kgmend.reason.training.links import LinkRegime, LinkTrainee
+from kgmend.reason.training.mining import mine_rules
 
 SPLITS = random_splits()
 
@@ -21,9 +26,12 @@ SPLITS = random_splits()
 def model():
     torch.manual_seed(0)
     made = search.Search(Architecture(30, 8, 3))
-    for table in made.parameters():
+    for table in made.predictor.parameters():
         table.data.normal_()
-    made.know(SPLITS.index(SPLITS.train))
+    for table in made.scorer.parameters():
+        table.data.normal_(std=0.05)
+    edges = SPLITS.index(SPLITS.train)
+    made.know(edges, mine_rules(edges, np.random.default_rng(0)))
     return made
 
 
@@ -35,29 +43,69 @@ def complex_tables(model):
 
 @pytest.mark.parametrize("name", STANDARD_TYPES)
 @torch.no_grad()
-def test_a_full_beam_equals_max_product_over_whole_matrices(model, name, monkeypatch):
+def test_a_full_beam_equals_noisy_or_over_whole_matrices(model, name, monkeypatch):
     monkeypatch.setattr(search, "BEAM", 30)
+    monkeypatch.setattr(search, "BEAM_FLOOR", 0)
     monkeypatch.setattr(search, "_SCORES_AT_ONCE", 200)
-    entities, relations = complex_tables(model)
     known = torch.zeros(8, 30, 30)
     for head, relation, tail in with_inverses(SPLITS.train):
         known[relation, head, tail] = 1
-    shares = torch.einsum("hk,rk,tk->rht", entities, relations, entities.conj()).real.softmax(-1)
-    matrices = torch.maximum(known, 0.9999 * (1 - torch.exp(-shares * known.sum(-1, keepdim=True).clamp(min=1))))
+    chances = torch.stack([model.edge_odds(np.arange(30), np.full(30, relation)).sigmoid() for relation in range(8)])
 
     def truth(tree, row):
         if isinstance(tree, Anchor):
             return torch.eye(30)[row[tree.entity]]
         parts = torch.stack([truth(child, row) for child in children(tree)])
         if isinstance(tree, Follow):
-            return (parts[0, :, None] * matrices[row[tree.relation]]).amax(0)
+            heads, relation = parts[0], row[tree.relation]
+            return 1 - (1 - heads[:, None] * known[relation]).prod(0) * torch.exp(-heads @ chances[relation])
         if isinstance(tree, Not):
-            return (1 - parts[0]) ** 3
+            return 1 - parts[0]
         return parts.prod(0) if isinstance(tree, And) else 1 - (1 - parts).prod(0)
 
     queries = sample_queries(SHAPES[name], 5, *SPLITS.graphs("train"), np.random.default_rng(0))
     expected = torch.stack([truth(queries.shape, row) for row in queries.slots])
-    torch.testing.assert_close(score_entities(model, Batch(queries.shape, queries.slots), Context()), expected)
+    found = score_entities(model, Batch(queries.shape, queries.slots), Context())
+    torch.testing.assert_close(found, expected, atol=2e-3, rtol=0)
+
+
+@torch.no_grad()
+def test_an_edges_odds_are_the_weighted_sum_that_fitting_sees(model):
+    heads, relations = np.arange(16), np.arange(16) // 2
+    rows, absent = model.rows(heads, relations), ~model.edges.tails[model.edges.pairs(heads, relations)].toarray()
+    terms = rows.terms(torch.arange(30).expand(16, 30))
+    expected = (terms @ model.scorer(rows.relations, rows.inputs)[:, :, None])[..., 0].clamp(min=-30)
+    torch.testing.assert_close(model.edge_odds(heads, relations)[absent], expected[absent], atol=1e-4, rtol=1e-4)
+    entities, vectors = complex_tables(model)
+    scores = ((entities[heads] * vectors[relations]) @ entities.conj().T).real
+    torch.testing.assert_close(terms[..., TERMS.index("predictor")], scores.log_softmax(1))
+    stated = with_inverses(SPLITS.train).tolist()
+    linked = {(head, tail) for head, _, tail in stated}
+    assert terms[..., TERMS.index("linked")].tolist() == [[(h, t) in linked for t in range(30)] for h in heads]
+    counts = [[sum(edge[1:] == [r, t] for edge in stated) for t in range(30)] for r in relations]
+    assert terms[..., TERMS.index("count")].numpy() == pytest.approx(np.log1p(counts))
+
+
+def test_rules_count_and_follow_the_paths_that_a_plain_walk_finds():
+    splits = random_splits(entities=40, relations=2, triples=150)
+    train = splits.train[splits.train[:, 0] != splits.train[:, 2]]
+    edges, stated = splits.index(train), set(map(tuple, with_inverses(train).tolist()))
+    rules = mine_rules(edges, np.random.default_rng(0))
+    found = Counter()
+    heads, relations = np.arange(160) // 4, np.arange(160) % 4
+    for walks, owners, tails in rules.paths(edges, heads, relations):
+        found.update(zip(walks.rules[owners].tolist(), heads[walks.rows[owners]].tolist(), tails.tolist(), strict=True))
+    expected = Counter()
+    for number, (relation, *body, confirmed, seen) in enumerate(rules.table.tolist()):
+        paths = [[head] for head in range(40)]
+        for step in (step for step in body if step >= 0):
+            paths = [[*path, t] for path in paths for t in range(40) if (path[-1], step, t) in stated and t not in path]
+        expected.update((number, path[0], path[-1]) for path in paths)
+        if body[2] < 0:
+            assert confirmed == sum((path[0], relation, path[-1]) in stated for path in paths)
+        assert len(paths) <= seen
+    assert found == expected
+    assert set((rules.bodies >= 0).sum(axis=1)) == {1, 2, 3}
 
 
 def test_stated_answers_score_one_however_narrow_the_beam(model, monkeypatch):
@@ -76,9 +124,10 @@ def test_link_updates_follow_the_gradient_of_the_published_loss(model, bundle, e
     loss = cross_entropy(((h * r) @ entities.conj().T).real, triples[:, 2])
     loss += 4 * extras * cross_entropy(((h * t.conj()) @ relations.T).real, triples[:, 1])
     loss += 0.05 * extras * sum(part.abs().pow(3).sum(1).mean() for part in (h, r, t))
-    expected = torch.autograd.grad(loss, list(model.parameters()))
+    expected = torch.autograd.grad(loss, list(model.predictor.parameters()))
 
-    regime = LinkRegime(batch=1000, bundle=bundle, relation_weight=4 * extras, regularisation=0.05 * extras)
+    regime = LinkRegime(batch=1000, bundle=bundle, relation_weight=4 * extras)
+    model.predictor.regularisation.fill_(0.05 * extras)
     trainee, found = LinkTrainee(model, regime, SPLITS), []
     trainee.optimiser.step_rows = lambda table, rows, gradient, rate: found.append(gradient[rows.argsort()])
     trainee.update(0, 0, 0)

@@ -102,7 +102,7 @@ def test_any_pattern_is_either_refused_or_answered_as_oxigraph_does():
         for _ in range(rng.integers(1, 4)):
             ends = rng.choice(["?x", "?x", "?y", "?z", ":e1", ":e2", "[]"], 2)
             forms = [f"{ends[0]} :r{rng.integers(3)} {ends[1]} ."] * 10
-            forms += [f"FILTER({rng.choice(['?x', '?y'])} != :e3)", "VALUES ?y {{ :e1 :e4 :e5 }}"]
+            forms += [f"FILTER({rng.choice(['?x', '?y'])} != :e3)", "VALUES ?y {{ :e1 :e4 :e5 }}", "FILTER(?x != ?y)"]
             forms += (
                 [
                     "MINUS {{ {0} }}",
@@ -147,6 +147,10 @@ def test_literals_and_abbreviations(pattern):
         "?x :r0 ?y FILTER NOT EXISTS { ?y :r0|:r1 ?x }",
         "{ ?x :r0 ?y . ?y :r1 ?z . ?z :r2 ?x } UNION { ?x :r1 ?y . ?y :r1 ?x }",
         "?x :size ?s FILTER(?s > 10)",
+        "?x :size ?s . :e3 :size ?t FILTER(?s > ?t && ?x != :e1)",
+        "?x :r0 ?z . ?y :r0 ?z . ?y :r1 [] FILTER(?x != ?y)",
+        "?x :r0 [] . ?y :r1 [ :r0|:r1|:r2 ?y ] . :e2 :size 12",
+        "?x :r0 [] { ?y :size 12 } UNION { ?y :size 9.5 }",
         "?x :size ?s FILTER(?s<10 || ?s = 'large')",
         "?x :size ?s FILTER(!(?s < -3))",
         "?x :r0 ?y FILTER(?y NOT IN (:e1, :e2))",
@@ -157,6 +161,26 @@ def test_literals_and_abbreviations(pattern):
 def test_cycles_values_and_comparisons_have_oxigraphs_answers(pattern):
     query = f"SELECT ?x {{ {pattern} }}"
     assert stated(query) == oxigraph(query) != set()
+
+
+@pytest.mark.parametrize("operator", ["=", "!=", "<", "<=", ">", ">="])
+def test_two_variables_compare_as_in_oxigraph(operator):
+    values = """1, 1.0, 1e0, -2, 2.5, "10"^^xsd:int, "a", "b", "", "a"@en, "b"@en, "a"@de, true, false, :e1, :e2,
+        "2020-01-02"^^xsd:date, "1999-12-31"^^xsd:date, "1947-0-0"^^xsd:date, "x"^^:odd, "y"^^:odd, "1982"^^xsd:gYear,
+        "2020-01-01T12:00:00Z"^^xsd:dateTime, "2020-01-01T13:00:00+01:00"^^xsd:dateTime, "P1D"^^xsd:duration"""
+    terms = [term.strip() for term in values.split(",")]
+    text = f"@prefix : <{PREFIX}> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . " + " ".join(
+        f":s{number} :v {term} ." for number, term in enumerate(terms)
+    )
+    store = pyoxigraph.Store()
+    store.load(text, pyoxigraph.RdfFormat.TURTLE)
+    rows = [tuple(map(str, quad.triple)) for quad in pyoxigraph.parse(text, pyoxigraph.RdfFormat.TURTLE)]
+    dataset = load_dataset(Graph(pl.DataFrame(rows, ["subject", "predicate", "object"], orient="row"), {"": PREFIX}))
+    for number, term in enumerate(terms):
+        query = f"SELECT ?x {{ ?x :v ?a . :s{number} :v ?b FILTER(?a {operator} ?b) }}"
+        found = stated_answers(cut(sparql.parse(query, dataset.vocabulary)), dataset.known)
+        expected = {str(row[0]) for row in store.query(query, prefixes={"": PREFIX})}
+        assert {dataset.vocabulary.nodes["term"][entity] for entity in found} == expected, term
 
 
 def test_terms_can_be_named_by_label():
@@ -185,14 +209,14 @@ def test_sparql_gives_the_benchmark_types(pattern, name):
         ("SELECT ?x ?y { ?x :r0 ?y }", "2 variables"),
         ("SELECT (COUNT(?x) AS ?n) { ?x :r0 ?y }", "aggregate"),
         ("SELECT ?x { ?x :r0 ?y } ORDER BY ?x", "ORDER BY"),
-        ("SELECT ?x { ?x :r0 ?y FILTER(?y < 3 && ?x > 2) }", "A FILTER that neither"),
+        ("SELECT ?x { ?x :r0 ?y FILTER(?y < 3 || ?x > 2) }", "A FILTER that neither"),
+        ("SELECT ?x { ?x :r0 ?y FILTER(?y != ?z) }", r"FILTER needs \?z"),
         ("SELECT ?x { ?x :r0 ?y VALUES ?y { UNDEF } }", "UNDEF"),
         ("SELECT ?x { ?x :r0 <twin> }", "label of 2 terms. Name one of them: :e., :e."),
         ("SELECT ?x { { SELECT ?x { ?x :r0 ?y } } }", "subquery"),
         ("ASK { ?x :r0 ?y }", "ASK is not"),
         ("DELETE WHERE { ?x :r0 ?y }", "DELETE is not"),
         ("SELECT ?x { ?x :r2 [] MINUS { ?x :r0 ?y . ?y :r1 ?x } }", "cycle"),
-        ("SELECT ?x { ?x :r0 :e1 . ?y :r1 :e2 }", "not connected"),
         ("SELECT ?z { ?x :r0 :e1 }", "selected variable"),
         ("SELECT ?x {\n ?x :r0 }", "syntax error in line 2"),
         ("SELECT ?x { ?x :nmae :e1 }", "no relation :nmae. Did you mean :name"),

@@ -113,7 +113,7 @@ def test_the_paper_preset_has_the_published_sizes_and_schedule():
     ("options", "message"),
     [
         ({"model": "gqe", "setting": "efo1"}, "no negation"),
-        ({"meta": "output"}, "--meta applies to"),
+        ({"few_shot": 0.5}, "--few-shot applies to"),
         ({"model": "logic"}, "Choose from search, logice"),
         ({"minutes": 1, "steps": 1}, "not both"),
         ({"model": "cone", "few_shot": 5}, "at most 1"),

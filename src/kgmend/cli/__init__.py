@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import ask, demo, enrich, graph, reason, train
+from kgmend.cli import ask, complete, demo, enrich, graph, reason, train
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(enrich.run)
 app.command()(graph.convert)
 app.command()(train.train)
 app.command()(ask.ask)
+app.command()(complete.complete)
+app.command()(complete.add)
 app.command()(reason.evaluate)
 app.command()(reason.sample)
 

@@ -90,6 +90,7 @@ def _sentences(edge: dict[str, Any]) -> list[str]:
         f"  because {' and '.join(map(_fact, rule['path']))} (holds in {rule['confirmed']:,} of {rule['seen']:,} cases)"
         for rule in edge["because"]
     ]
+    reasons += [f"  like {_fact(precedent)}" for precedent in edge["like"]]
     return [f"{'unless ' * edge['negated']}{_fact(edge)} [{status}]", *reasons]
 
 

@@ -27,6 +27,10 @@ def evaluate(
         typer.Argument(metavar="[QUERIES]", help="A benchmark folder, or a file of queries with answers."),
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="Queries of each type, where they have to be sampled.")] = 500,
+    reliability: Annotated[
+        bool,
+        typer.Option("--reliability", help="Show how often answers of each score are right, in place of the ranks."),
+    ] = False,
     style: Format = "table",
     compile: Compile = None,
 ) -> None:
@@ -36,7 +40,7 @@ def evaluate(
     with terminal_progress() as progress:
         evaluation = load_model(model).evaluate(queries, count=count, compile=compile, progress=progress)
     typer.echo(evaluation.description, err=style != "table")
-    print_table(evaluation.table, style, decimals=1)
+    print_table(evaluation.reliability if reliability else evaluation.table, style, decimals=1)
 
 
 def sample(

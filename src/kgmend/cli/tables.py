@@ -14,17 +14,20 @@ Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", hel
 
 
 def print_table(table: "pl.DataFrame", style: str = "table", decimals: int = 3) -> None:
-    import polars as pl
-
     if style == "json":
         print(json.dumps(table.to_dicts(), indent=1, ensure_ascii=False))
     elif style == "csv":
-        # A spreadsheet would run text that starts like a formula, and in many countries it starts a cell at `;`.
-        texts = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-        safe = table.with_columns(texts.str.replace_all(r"(^|;)(\s*[=+\-@]|[\t\r])", "${1}'${2}"))
-        sys.stdout.write(safe.write_csv())
+        sys.stdout.write(spreadsheet_safe(table).write_csv())
     else:
         print("\n".join(table_lines(table, decimals)))
+
+
+def spreadsheet_safe(table: "pl.DataFrame") -> "pl.DataFrame":
+    """A spreadsheet would run text that starts like a formula, and in many countries it starts a cell at `;`."""
+    import polars as pl
+
+    texts = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
+    return table.with_columns(texts.str.replace_all(r"(^|;)(\s*[=+\-@]|[\t\r])", "${1}'${2}"))
 
 
 def table_lines(table: "pl.DataFrame", decimals: int = 3) -> list[str]:

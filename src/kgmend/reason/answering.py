@@ -9,13 +9,14 @@ import polars as pl
 from kgmend.errors import KgmendError
 from kgmend.graph import columns
 from kgmend.reason.data.dataset import Dataset
-from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.executor import score_entities
 from kgmend.reason.explaining import EVIDENCE, Explainer
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import Search
 from kgmend.reason.query.cycles import Cut, stated_answers
 from kgmend.reason.query.edges import Ids
 from kgmend.reason.query.exact import exact_answers
+from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.shapes import shape_of
 from kgmend.reason.query.tree import Among, Anchor, Follow, Tree, any_of, children, numbers, with_children
 from kgmend.reason.ranking import Floats, queries_at_once
@@ -47,7 +48,7 @@ def answer(
                 known=pl.Series(np.arange(len(rows)) < len(known)),
             )
             if explain and isinstance(model, Search):
-                explainer, evidence = Explainer(dataset, model), []
+                explainer, evidence = Explainer(dataset, model, Context(adapter=fitted.adaptation)), []
                 for entity in rows.tolist():
                     stated = entity in known
                     tree = Cut.grounded(*known[entity]) if stated else options[best[entity]] if scores[entity] else None

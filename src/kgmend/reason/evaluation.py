@@ -25,7 +25,7 @@ from kgmend.reason.query.shapes import NEGATION_TYPES, POSITIVE_TYPES, SHAPES, T
 from kgmend.reason.ranking import Ranks, link_ranks, measure
 from kgmend.reason.training.fitting import Fitted
 
-_FIGURES = ("mrr", "hits1", "hits3", "hits10", "missing1", "missing2", "missing3", "full", "full_share")
+_FIGURES = ("mrr", "hits1", "hits3", "hits10", "missing1", "missing2", "missing3", "full", "full_share", "ece")
 _COLUMNS = pl.Schema({"type": pl.String(), "queries": pl.Int64()} | dict.fromkeys(_FIGURES, pl.Float64()))
 
 
@@ -34,11 +34,13 @@ class Evaluation:
     """`table` has a row for each query type, then their means. Its figures are in percent.
 
     missing1 to missing3 are the MRR of answers that need that many held-out edges (three or more for the last). `full`
-    is that of answers whose every edge is held out, and `full_share` is their share.
+    is that of answers whose every edge is held out, and `full_share` is their share. `ece` is the expected
+    calibration error of each query's first ten predicted answers, and `reliability` has those answers by score.
     """
 
     description: str
     table: pl.DataFrame
+    reliability: pl.DataFrame
 
     def _repr_html_(self) -> str:
         from kgmend.notebook.reason import evaluation_html
@@ -98,12 +100,22 @@ def evaluate(
         links = link_ranks(model, with_inverses(test.held_out), test.graphs[1])
         table = table.vstack(pl.DataFrame([_row(links)], _COLUMNS))
     description = f"{test.description} Filtered, in percent; ties take their expected rank."
-    return Evaluation(description, table.with_columns(pl.col(pl.Float64) * 100))
+    percent = pl.col(pl.Float64) * 100
+    return Evaluation(description, table.with_columns(percent), _reliability(ranked).with_columns(percent))
 
 
 def _row(ranks: Ranks) -> dict[str, Any]:
     hits = {f"hits{within}": ranks.hits(within) for within in (1, 3, 10)}
-    return {"type": ranks.type, "queries": ranks.queries, "mrr": ranks.mrr, **hits}
+    bins = _reliability([ranks])
+    error = ((bins["score"] - bins["right"]).abs() * bins["answers"]).sum() / len(ranks.claimed) if len(bins) else None
+    return {"type": ranks.type, "queries": ranks.queries, "mrr": ranks.mrr, **hits, "ece": error}
+
+
+def _reliability(ranked: Sequence[Ranks]) -> pl.DataFrame:
+    """For each tenth of the scale: how many answers have such a score, its mean, and the share that is right."""
+    answers = pl.concat(pl.DataFrame({"score": ranks.claimed, "right": ranks.right}) for ranks in ranked)
+    tenths = answers.cast(pl.Float64).group_by((pl.col("score") * 10).floor().clip(0, 9).alias("from") / 10)
+    return tenths.agg(pl.len().alias("answers"), pl.mean("score", "right")).sort("from")
 
 
 def _by_difficulty(ranks: Ranks, queries: QuerySet, test: _Test) -> dict[str, float | None]:
@@ -121,8 +133,8 @@ def _validation(splits: Splits, types: Sequence[str], count: int, progress: Prog
         raise KgmendError("The model has no validation edges: its graph was too small, or had no valid file.")
     small, large = splits.graphs("valid")
     return _Test(
-        f"Validation split, which also chose when to stop training: queries sampled from {len(splits.valid):,} "
-        "held-out edges, hidden from the model.",
+        f"Validation split, on which the model was also tuned: queries sampled from {len(splits.valid):,} "
+        f"held-out edges. The model sees its {len(splits.train):,} training edges only.",
         sample_split(splits, "valid", types, count, 1, progress),
         small,
         splits.valid,

@@ -8,11 +8,10 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
 from kgmend.errors import KgmendError, did_you_mean
-from kgmend.graph import formats, terms
+from kgmend.graph import formats
 from kgmend.plain_yaml import load_yaml
 from kgmend.reason import sparql
 from kgmend.reason.data.dataset import Dataset
-from kgmend.reason.data.vocabulary import Vocabulary
 from kgmend.reason.query.exact import exact_answers, without
 from kgmend.reason.query.planner import plan
 from kgmend.reason.query.sets import QuerySet, answer_matrix
@@ -33,7 +32,7 @@ def read_examples(path: Path, dataset: Dataset, for_training: bool) -> list[Quer
     for position, example in enumerate(_read(path), 1):
         try:
             tree = plan(sparql.parse(example.query, dataset.vocabulary))
-            answers = {_entity(answer.strip(), dataset.vocabulary) for answer in example.answers}
+            answers = {dataset.vocabulary.entity_named(answer.strip()) for answer in example.answers}
             if not answers:
                 raise KgmendError("It lists no answers.")
             if contains(tree, Among) or not dataset.learnable(tree) or max(answers) >= width:
@@ -65,12 +64,3 @@ def _read(path: Path) -> list[_Example]:
     if not examples:
         raise KgmendError(f"{path}: it holds no queries.")
     return examples
-
-
-def _entity(written: str, vocabulary: Vocabulary) -> int:
-    """An answer as `ask` prints it, or as SPARQL would write it."""
-    prefix, _, local = written.partition(":")
-    prefixes = vocabulary.usable_prefixes
-    expanded = prefixes[prefix] + local if local and prefix in prefixes else written.removeprefix("<").removesuffix(">")
-    spellings = (terms.iri(written), written, terms.iri(expanded), terms.literal(written))
-    return vocabulary.entity(next((term for term in spellings if term in vocabulary), terms.iri(expanded)))

@@ -4,29 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
-from kgmend.reason.query.edges import Ids
-from kgmend.reason.query.shapes import shape_of
+from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.sites import Placed, Site, place
-from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree, alternatives, any_of, numbers
-
-
-class Batch(NamedTuple):
-    """Queries of one shape, a row each."""
-
-    shape: Tree
-    slots: Ids
-
-    @classmethod
-    def of(cls, query: Tree) -> "Batch":
-        return cls(shape_of(query), np.array([numbers(query)], np.int64))
+from kgmend.reason.query.tree import Among, Anchor, And, Compare, Follow, Not, Or, Tree, alternatives, any_of, numbers
 
 
 def execute(model: QueryModel, batches: Sequence[Batch], context: Context) -> Tensor:
@@ -54,6 +40,9 @@ def execute(model: QueryModel, batches: Sequence[Batch], context: Context) -> Te
                 result = _cat([model.among(entities, count) for entities, count in zip(sets, counts, strict=True)])
             case Follow():
                 result = model.project(inputs[0], _own_column(members, slots), at)
+            case Compare():
+                tests = [node.tree.test for _, node in members if isinstance(node.tree, Compare)]
+                result = _cat(list(map(model.compare, inputs[0].split(counts), tests)))
             case And():
                 result = model.intersect(torch.stack(inputs), at)
             case Or():

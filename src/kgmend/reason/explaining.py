@@ -4,33 +4,35 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 import torch
-from torch import Tensor
+from torch.nn.functional import cosine_similarity
 
 from kgmend.reason.data.dataset import Dataset
-from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.executor import score_entities
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import Search
+from kgmend.reason.query.edges import Ids
 from kgmend.reason.query.exact import exact_answers
-from kgmend.reason.query.paths import Support, supporting_paths
-from kgmend.reason.query.tree import And, Follow, Not, Or, Tree
+from kgmend.reason.query.sets import Batch
+from kgmend.reason.query.shapes import SHAPES
+from kgmend.reason.query.tree import And, Compare, Follow, Not, Or, Tree
+from kgmend.reason.ranking import Floats
 
 _EDGE = dict.fromkeys(("subject", "predicate", "object"), pl.String)
-_PATH = pl.Struct({"path": pl.List(pl.Struct(_EDGE)), "confirmed": pl.Int64, "seen": pl.Int64})
-EVIDENCE = pl.List(
-    pl.Struct(
-        _EDGE | {"known": pl.Boolean, "probability": pl.Float64, "negated": pl.Boolean, "because": pl.List(_PATH)}
-    )
-)
+_RULE = pl.Struct({"path": pl.List(pl.Struct(_EDGE)), "confirmed": pl.Int64, "seen": pl.Int64})
+_STATUS = {"known": pl.Boolean, "probability": pl.Float64, "negated": pl.Boolean}
+EVIDENCE = pl.List(pl.Struct(_EDGE | _STATUS | {"because": pl.List(_RULE), "like": pl.List(pl.Struct(_EDGE))}))
+_REASONS = 2
 
 
 class Explainer:
     """For one query, whose subtrees' scores it keeps."""
 
-    def __init__(self, dataset: Dataset, model: Search) -> None:
-        self.dataset, self.model = dataset, model
-        self._truth = cache(self._compute_truth)
+    def __init__(self, dataset: Dataset, model: Search, context: Context) -> None:
+        self.dataset, self.model, self.context = dataset, model, context
+        self._truth, self._predicted = cache(self._compute_truth), cache(self._compute_predicted)
 
     def derivation(self, tree: Tree, entity: int, known: bool, negated: bool = False) -> Iterator[dict[str, Any]]:
         """The edges that lead to `entity`, anchors first. A `known` answer is derived from stated facts alone.
@@ -39,15 +41,21 @@ class Explainer:
         """
         match tree:
             case Follow(source, relation):
-                head, probability = self.model.best_step(self._truth(source, known), relation, entity)
+                head, probability = self._best_step(tree, entity, known)
                 yield from self.derivation(source, head, known, negated)
-                because = supporting_paths(self.dataset.known, head, relation, entity) if probability < 1 else []
-                yield self._labelled(head, relation, entity) | {
-                    "known": probability == 1,
+                edge, stated = (head, relation, entity), probability == 1
+                reasons = [] if stated else self._rules(*edge)
+                yield self._labelled(*edge) | {
+                    "known": stated,
                     "probability": probability,
                     "negated": negated,
-                    "because": [self._described(path) for path in because],
+                    "because": reasons,
+                    "like": [] if stated else self._precedents(*edge)[: _REASONS - len(reasons)],
                 }
+            case Compare(source, test):
+                truths = self._truth(source, known)
+                passing = test.converse().reached(np.eye(1, len(truths), entity, np.float32))[0]
+                yield from self.derivation(source, int((truths * passing).argmax()), known, negated)
             case And(branches):
                 for branch in branches:
                     yield from self.derivation(branch, entity, known, negated)
@@ -57,18 +65,60 @@ class Explainer:
             case Not(source) if self._truth(source, known)[entity] > 0:
                 yield from self.derivation(source, entity, known, not negated)
 
-    def _compute_truth(self, tree: Tree, known: bool) -> Tensor:
+    def _best_step(self, tree: Follow, tail: int, known: bool) -> tuple[int, float]:
+        """The likeliest head, and the probability of its edge: the score that asking for that edge alone gives."""
+        heads = self._tails(tail, tree.relation ^ 1)
+        probabilities: Floats = np.ones(len(heads))
+        if not known:
+            beam, rows = self._predicted(tree)
+            heads, probabilities = np.concatenate([heads, beam]), np.concatenate([probabilities, rows[:, tail]])
+        best = (self._truth(tree.source, known)[heads] * probabilities).argmax()
+        return int(heads[best]), float(probabilities[best])
+
+    def _compute_predicted(self, tree: Follow) -> tuple[Ids, Floats]:
+        truths = torch.as_tensor(self._truth(tree.source, False))
+        heads = self.model.beam(truths[None], np.array([tree.relation]))[1]
+        if not len(heads):
+            return heads, np.zeros((0, len(truths)))
+        edges = Batch(SHAPES["1p"], np.column_stack([heads, np.full(len(heads), tree.relation)]))
+        return heads, score_entities(self.model, edges, self.context).cpu().numpy()
+
+    def _compute_truth(self, tree: Tree, known: bool) -> Floats:
         if known:
-            stated = exact_answers(*Batch.of(tree), self.dataset.known).toarray()[0]
-            return torch.as_tensor(stated, dtype=torch.float32, device=self.model.device)
-        return score_entities(self.model, Batch.of(tree), Context())[0]
+            return exact_answers(*Batch.of(tree), self.dataset.known).toarray()[0].astype(np.float32)
+        return score_entities(self.model, Batch.of(tree), self.context)[0].cpu().numpy()
+
+    def _rules(self, head: int, relation: int, tail: int) -> list[dict[str, Any]]:
+        """The surest rules that lead from the head to the tail, with a path each."""
+        rules = self.model.rules
+        paths: dict[int, list[int]] = {}
+        for walks, owners, tails in rules.paths(self.model.features.edges, np.array([head]), np.array([relation])):
+            for walk in owners[tails == tail]:
+                paths.setdefault(walks.rules[walk], [*(int(past[walk]) for past in walks.visited), tail])
+        found = []
+        for rule in sorted(paths, key=lambda rule: -rules.confidence[rule])[:_REASONS]:
+            steps = zip(paths[rule], rules.bodies[rule].tolist(), paths[rule][1:], strict=False)
+            confirmed, seen = rules.table[rule, -2:].tolist()
+            found.append({"path": [self._labelled(*step) for step in steps], "confirmed": confirmed, "seen": seen})
+        return found
+
+    @torch.no_grad()
+    def _precedents(self, head: int, relation: int, tail: int) -> list[dict[str, Any]]:
+        """Known edges that differ in one end only, and there by an entity that the link predictor finds alike."""
+        vectors, found = self.model.predictor.entities, []
+        for kept, outward, replaced in ((tail, relation ^ 1, head), (head, relation, tail)):
+            others = self._tails(kept, outward)
+            likeness = cosine_similarity(vectors[torch.as_tensor(others).long()], vectors[replaced, None])
+            if len(others) and likeness.max() > 0:
+                found.append((float(likeness.max()), kept, outward, int(others[int(likeness.argmax())])))
+        return [self._labelled(*edge) for _, *edge in sorted(found, reverse=True)]
+
+    def _tails(self, head: int, relation: int) -> Ids:
+        edges = self.dataset.known
+        return edges.tails_of(edges.pairs(np.array([head]), np.array([relation])))[1]
 
     def _labelled(self, head: int, relation: int, tail: int) -> dict[str, Any]:
         vocabulary = self.dataset.vocabulary
-        subject, target = (tail, head) if relation % 2 else (head, tail)
-        names = [label or term for term, label in vocabulary.nodes[[subject, target]].iter_rows()]
-        return {"subject": names[0], "predicate": vocabulary.predicates["label"][relation // 2], "object": names[1]}
-
-    def _described(self, support: Support) -> dict[str, Any]:
-        path = [self._labelled(*step) for step in support.steps]
-        return {"path": path, "confirmed": support.confirmed, "seen": support.seen}
+        ends = (tail, head) if relation % 2 else (head, tail)
+        subject, target = (label or term for term, label in map(vocabulary.nodes.row, ends))
+        return {"subject": subject, "predicate": vocabulary.predicates["label"][relation // 2], "object": target}

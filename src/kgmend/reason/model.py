@@ -3,18 +3,21 @@
 import os
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from kgmend.errors import KgmendError
-from kgmend.graph import Source
+from kgmend.graph import Source, columns, read
 from kgmend.progress import SILENT, Progress
 from kgmend.reason import sparql, storage
 from kgmend.reason.answering import answer
+from kgmend.reason.completion import likeliest_triples
 from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import Dataset, load_dataset, split_folder
+from kgmend.reason.data.growth import with_facts
 from kgmend.reason.evaluation import Evaluation, evaluate
 from kgmend.reason.examples import read_examples
 from kgmend.reason.hardware import choose_device
@@ -24,6 +27,7 @@ from kgmend.reason.query.cycles import Cut, cut
 from kgmend.reason.query.planner import plan
 from kgmend.reason.suggestions import sample_sparql
 from kgmend.reason.training.fitting import Fitted, GivenQueries, fit_model
+from kgmend.reason.training.growth import grown
 
 PathLike = str | os.PathLike[str]
 
@@ -66,6 +70,43 @@ class Model:
         if isinstance(self.fitted.model, Search):
             return cut(select), select.limit
         return [Cut(plan(select))], select.limit
+
+    def complete(
+        self, top: int = 1000, relations: Sequence[str] = (), threshold: float = 0.0, progress: Progress = SILENT
+    ) -> pl.DataFrame:
+        """The `top` likeliest missing triples that reach `threshold`, of all relations or of the named ones.
+
+        The columns are subject, predicate and object in N-Triples spelling, probability, and the three terms' labels.
+        """
+        model, vocabulary, learned = (
+            self._search("suggest triples"),
+            self.dataset.vocabulary,
+            self.dataset.splits.relations,
+        )
+        if top < 1 or not 0 <= threshold <= 1:
+            raise KgmendError(f"top must be at least 1, and threshold from 0 to 1; they are {top} and {threshold}.")
+        chosen = {
+            vocabulary.relation_named(name): name for name in ([relations] if isinstance(relations, str) else relations)
+        }
+        for name in (name for relation, name in chosen.items() if relation >= learned):
+            raise KgmendError(f"The values of {name} are literals, which are matched but never predicted.")
+        literal = vocabulary.nodes.select(columns.is_literal(pl.col("term"))).to_series().to_numpy()
+        triples, chances = likeliest_triples(
+            model, list(chosen) or range(0, learned, 2), literal, top, threshold, progress
+        )
+        labels = vocabulary.decode(triples, "label").select(pl.all().name.suffix("_label"))
+        return vocabulary.decode(triples).with_columns(pl.Series("probability", chances, pl.Float64), *labels)
+
+    def add(self, facts: Source, progress: Progress = SILENT) -> "Model":
+        """A new model that also knows `facts`. New entities and relations get vectors; the other weights stay."""
+        model = self._search("take new facts")
+        dataset = with_facts(self.dataset, read(facts, progress=progress))
+        return Model(dataset, replace(self.fitted, model=grown(model, dataset.splits, progress), checkpoint=None))
+
+    def _search(self, action: str) -> Search:
+        if not isinstance(self.fitted.model, Search):
+            raise KgmendError(f"A {self.fitted.model.name} model cannot {action}. Train the default model, search.")
+        return self.fitted.model
 
     def evaluate(
         self,

@@ -24,10 +24,7 @@ _CHOICES = {
     "meta_operators": MetaOperator,
 }
 _POSITIVE = ("minutes", "steps", "few_shot", "dimension", "batch", "negatives", "sharing", "learning_rate")
-_EMBEDDING_ONLY = (
-    *("setting", "few_shot", "sharing", "inner_rate", "first_order", "meta_operators", "union_as_answer"),
-    *("bounds", "logic"),
-)
+_EMBEDDING_ONLY = ("setting", "few_shot", "sharing", "meta_operators", "union_as_answer", "bounds", "logic")
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,6 @@ class TrainingOptions:
         if self.bounds and self.model != "logice":
             raise KgmendError("--bounds applies to --model logice only.")
         given = [f.name for f in fields(self) if f.name in _EMBEDDING_ONLY and getattr(self, f.name) != f.default]
-        given += ["meta"] * (self.meta not in (None, "none"))
         if self.model == "search" and given:
             raise KgmendError(
                 f"{_flag(given[0])} applies to models that train on queries, such as --model logice. "

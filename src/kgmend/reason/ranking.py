@@ -10,15 +10,17 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from kgmend.progress import SILENT, Progress
-from kgmend.reason.executor import Batch, score_entities
+from kgmend.reason.executor import score_entities
 from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import Search
 from kgmend.reason.query.edges import Edges, Ids
-from kgmend.reason.query.sets import QuerySet, answer_matrix, sizes
+from kgmend.reason.query.exact import exact_answers
+from kgmend.reason.query.sets import Batch, QuerySet, answer_matrix, sizes
 from kgmend.reason.query.shapes import SHAPES
 
 Floats = NDArray[np.floating]
+SHOWN = 10
 _SCORES_AT_ONCE = 1 << 21
 
 
@@ -30,6 +32,10 @@ class Ranks:
     queries: int
     ranks: Floats
     weights: Floats
+    claimed: Floats
+    """With the search model, the scores of each query's first predicted answers."""
+    right: NDArray[np.bool_]
+    """Which of those are hard answers."""
 
     @property
     def mrr(self) -> float:
@@ -64,27 +70,47 @@ def measure(model: QueryModel, sets: Iterable[QuerySet], context: Context, progr
     def score(part: QuerySet) -> Tensor:
         return score_entities(model, Batch(part.shape, part.slots), context)
 
-    return [_rank_all(queries.name, queries, score, progress) for queries in sets]
+    stated = model.edges if isinstance(model, Search) else None
+    return [_rank_all(queries.name, queries, score, progress, stated) for queries in sets]
 
 
 @torch.no_grad()
-def link_ranks(model: Search, triples: Ids, true_edges: Edges) -> Ranks:
+def link_ranks(model: Search, triples: Ids, true_edges: Edges, predictor_alone: bool = False) -> Ranks:
     """Ordinary link prediction: each triple is one query for its tail, with the other true tails filtered out."""
 
     def score(part: QuerySet) -> Tensor:
-        return model.predictor.tail_scores(*torch.as_tensor(part.slots, dtype=torch.long, device=model.device).T)
+        if predictor_alone:
+            return model.predictor.tail_scores(*torch.as_tensor(part.slots, dtype=torch.long, device=model.device).T)
+        return model.edge_odds(*part.slots.T)
 
+    triples = triples[np.argsort(triples[:, 1], kind="stable")]
     others = true_edges.tails[true_edges.pairs(triples[:, 0], triples[:, 1])]
     tails = answer_matrix(triples[:, 2:].tolist(), true_edges.entities)
     return _rank_all("link", QuerySet(SHAPES["1p"], triples[:, :2], others, tails), score, SILENT)
 
 
-def _rank_all(name: str, queries: QuerySet, score: Callable[[QuerySet], Tensor], progress: Progress) -> Ranks:
+def _rank_all(
+    name: str, queries: QuerySet, score: Callable[[QuerySet], Tensor], progress: Progress, stated: Edges | None = None
+) -> Ranks:
     size = queries_at_once(queries.hard.shape[1])
     ranks = []
+    claims: list[tuple[Floats, NDArray[np.bool_]]] = [(np.zeros(0), np.zeros(0, bool))]
     for start in range(0, len(queries), size):
         progress.update(f"Ranking {name}", start, len(queries))
         part = queries.take(slice(start, start + size))
-        ranks.append(filtered_ranks(score(part).cpu().numpy(), part.easy, part.hard))
+        scores = score(part).cpu().numpy()
+        if stated:
+            claims.append(_first_predictions(scores, part, stated))
+        ranks.append(filtered_ranks(scores, part.easy, part.hard))
     counts = sizes(queries.hard)
-    return Ranks(name, len(queries), np.concatenate(ranks), np.repeat(1 / counts, counts) / len(queries))
+    weights = np.repeat(1 / counts, counts) / len(queries)
+    return Ranks(name, len(queries), np.concatenate(ranks), weights, *map(np.concatenate, zip(*claims, strict=True)))
+
+
+def _first_predictions(scores: Floats, queries: QuerySet, stated: Edges) -> tuple[Floats, NDArray[np.bool_]]:
+    """The scores that `ask` would show for predicted answers, and whether those are hard answers."""
+    left, count = scores.copy(), min(SHOWN, scores.shape[1])
+    left[(queries.easy + exact_answers(queries.shape, queries.slots, stated)).nonzero()] = 0
+    places = np.argpartition(left, -count, axis=1)[:, -count:]
+    shown = np.take_along_axis(left, places, 1)
+    return shown[shown > 0], np.take_along_axis(queries.hard.toarray(), places, 1)[shown > 0]

@@ -1,6 +1,7 @@
 """Reading the supported subset of SPARQL into a query graph. rdflib supplies the syntax tree."""
 
 import re
+import threading
 from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
@@ -10,13 +11,16 @@ from rdflib.plugins.sparql.parser import parseQuery
 
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import terms
-from kgmend.reason.comparisons import comparison
+from kgmend.reason.comparisons import Unsupported, comparison, conjuncts, unwrapped
 from kgmend.reason.data.vocabulary import Vocabulary
 from kgmend.reason.query import pattern
+from kgmend.reason.query.order import Test
 from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Term, Union, Values
 
 MAX_QUERY_LENGTH = 20_000
 
+_PARSER = threading.Lock()
+"""pyparsing works out how to call its actions on first use, which two threads cannot do at once."""
 _CONSTRUCTS = {
     "AskQuery": "ASK",
     "ConstructQuery": "CONSTRUCT",
@@ -34,7 +38,9 @@ _CLAUSES = {
     "having": "HAVING",
     "orderby": "ORDER BY",
 }
-_TOKENS = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\n]*|<(?![\s=?$])((?:(?![\s(][?$&|])[^<>\n])*)>""")
+_TOKENS = re.compile(
+    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\xa0|#[^\n]*|<(?![\s=?$])((?:(?![\s(][?$&|])[^<>\n])*)>"""
+)
 
 
 def parse(text: str, vocabulary: Vocabulary) -> Select:
@@ -42,7 +48,8 @@ def parse(text: str, vocabulary: Vocabulary) -> Select:
     if len(text) > MAX_QUERY_LENGTH:
         raise KgmendError(f"The query has {len(text):,} characters; the limit is {MAX_QUERY_LENGTH:,}.")
     try:
-        prologue, query = parseQuery(_TOKENS.sub(_quoted, text.removeprefix("\ufeff")))
+        with _PARSER:
+            prologue, query = parseQuery(_TOKENS.sub(_quoted, text.removeprefix("\ufeff")))
         return _Reader(prologue, vocabulary).select(query)
     except ParseBaseException as error:
         if update := re.search(r"(?i)\b(INSERT|DELETE|LOAD|CLEAR|DROP)\s", text[error.loc :]):
@@ -91,6 +98,8 @@ def _masked(text: str) -> str:
 
 def _quoted(token: re.Match[str]) -> str:
     """Percent-encode IRIs, since a table's identifiers may hold characters that the grammar forbids."""
+    if token[0] == "\xa0":  # As in a query copied from a web page.
+        return " "
     return token[0] if token[1] is None else f"<{quote(terms.plain(token[0]) if token[1] else '', safe='/:')}>"
 
 
@@ -134,7 +143,13 @@ class _Reader:
     def group(self, node: Any) -> Group:
         if node.name in _CONSTRUCTS:
             raise _unsupported(_CONSTRUCTS[node.name])
-        return tuple(part for element in node.part or () for part in self.parts(element))
+        parts = [part for element in node.part or () for part in self.parts(element)]
+        tests = [part for part in parts if isinstance(part, Atom) and isinstance(part.path, Test)]
+        others = [part for part in parts if part not in tests]
+        # A comparison is planned like an edge, but must not bind its variables as an edge would.
+        if unbound := pattern.mentioned(*tests) - pattern.always_bound(*others):
+            raise KgmendError(f"FILTER needs {' and '.join(sorted(unbound))} in a triple pattern beside it.")
+        return (*others, *tests)
 
     def parts(self, node: Any) -> list[Part]:
         match node.name:
@@ -150,10 +165,11 @@ class _Reader:
             case "MinusGraphPattern":
                 return [Condition("MINUS", self.group(node.graph))]
             case "Filter":
-                part = self.condition(node.expr, False) or comparison(node.expr, self.vocabulary, self.constant)
-                if not part:
-                    raise _unsupported("A FILTER that neither tests EXISTS nor compares one variable with constants")
-                return [part]
+                try:
+                    tests = conjuncts(node.expr)
+                    return [self.condition(t, False) or comparison(t, self.vocabulary, self.constant) for t in tests]
+                except Unsupported:
+                    raise _unsupported("A FILTER that neither tests EXISTS nor compares values") from None
             case "InlineData":
                 return [self.values(node)]
         raise _unsupported(_CONSTRUCTS.get(node.name, node.name))
@@ -170,9 +186,7 @@ class _Reader:
         if name in ("Builtin_EXISTS", "Builtin_NOTEXISTS"):
             holds = (name == "Builtin_EXISTS") != negated
             return Condition("FILTER EXISTS" if holds else "FILTER NOT EXISTS", self.group(node.graph))
-        if name == "UnaryNot" or (name.endswith("Expression") and list(node) == ["expr"]):
-            return self.condition(node.expr, negated != (name == "UnaryNot"))
-        return None
+        return self.condition(unwrapped(node.expr), not negated) if name == "UnaryNot" else None
 
     def path(self, node: Any) -> Path:
         if isinstance(node, Variable):

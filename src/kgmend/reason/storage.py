@@ -1,9 +1,11 @@
 """A model on disk: a folder of safetensors, Parquet and JSON. Loading one runs no code."""
 
+import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import torch
 from safetensors import SafetensorError
@@ -17,20 +19,22 @@ from kgmend.reason.meta.adaptation import Adaptation
 from kgmend.reason.meta.categories import SCHEMES, Categorisation
 from kgmend.reason.models import MODELS
 from kgmend.reason.models.base import Architecture
+from kgmend.reason.models.search import Search
+from kgmend.reason.query import rules
 from kgmend.reason.query.edges import Ids, Splits, in_range
 from kgmend.reason.training.fitting import Fitted
 from kgmend.reason.training.loop import History
 
 FORMAT_VERSION = 1
 _TABLES = ("nodes", "predicates", "facts", "train", "valid")
-FILES = ("model.json", "weights.safetensors", "adaptation.safetensors", *(f"{name}.parquet" for name in _TABLES))
+FILES = ("model.json", "weights.safetensors", "adaptation.safetensors", *(f"{n}.parquet" for n in (*_TABLES, "rules")))
 _COLUMNS = ["head", "relation", "tail"]
 
 
 def save(path: Path, dataset: Dataset, fitted: Fitted) -> None:
     check_folder(path, FILES)
     vocabulary, splits, adaptation = dataset.vocabulary, dataset.splits, fitted.adaptation
-    description = {
+    description: dict[str, object] = {
         "format": FORMAT_VERSION,
         "model": fitted.model.name,
         "architecture": asdict(fitted.model.architecture),
@@ -45,7 +49,6 @@ def save(path: Path, dataset: Dataset, fitted: Fitted) -> None:
     triples = (pl.DataFrame(rows, _COLUMNS, orient="row") for rows in (dataset.facts, splits.train, splits.valid))
     with replacing(path) as draft:
         draft.mkdir()
-        (draft / "model.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
         try:
             save_file(fitted.model.state_dict(), draft / "weights.safetensors")
             if adaptation:
@@ -54,6 +57,10 @@ def save(path: Path, dataset: Dataset, fitted: Fitted) -> None:
             raise OSError(error) from error
         for name, table in zip(_TABLES, (vocabulary.nodes, vocabulary.predicates, *triples), strict=True):
             table.write_parquet(draft / f"{name}.parquet")
+        if isinstance(fitted.model, Search):
+            pl.DataFrame(fitted.model.rules.table, rules.COLUMNS, orient="row").write_parquet(draft / "rules.parquet")
+        description["sha256"] = _digests(draft)
+        (draft / "model.json").write_text(json.dumps(description, indent=1), encoding="utf-8")
 
 
 def load(path: Path, device: torch.device) -> tuple[Dataset, Fitted]:
@@ -81,6 +88,8 @@ def _load(path: Path, device: torch.device) -> tuple[Dataset, Fitted]:
             f"{path}: the model has format {description['format']}, and this kgmend reads format {FORMAT_VERSION}. "
             "Upgrade kgmend."
         )
+    for name, _ in sorted(_digests(path).items() ^ dict(description["sha256"]).items()):
+        raise ValueError(f"{name} is not as it was saved")
     nodes, predicates, facts, train, valid = (pl.read_parquet(path / f"{name}.parquet", glob=False) for name in _TABLES)
     architecture = Architecture(**description["architecture"])
     entities, relations = architecture.entities, architecture.relations
@@ -97,6 +106,8 @@ def _load(path: Path, device: torch.device) -> tuple[Dataset, Fitted]:
     with torch.device("meta"):
         model = MODELS[description["model"]](architecture)
     model.load_state_dict(load_file(path / "weights.safetensors", str(device)), assign=True)
+    if isinstance(model, Search):
+        model.rules = _checked_rules(pl.read_parquet(path / "rules.parquet", glob=False), relations)
     adaptation = None
     if meta := description["meta"]:
         categorisation = Categorisation(**meta["categorisation"])
@@ -108,8 +119,26 @@ def _load(path: Path, device: torch.device) -> tuple[Dataset, Fitted]:
     return dataset, Fitted(model, adaptation, history, description["setting"], description["training_queries"])
 
 
+def _digests(folder: Path) -> dict[str, str]:
+    """Damaged weights would otherwise load, and give other answers."""
+    found = {}
+    for name in (name for name in FILES[1:] if (folder / name).exists()):
+        with (folder / name).open("rb") as file:
+            found[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found
+
+
 def _checked(table: pl.DataFrame, entities: int, relations: int) -> Ids:
     triples = table.select(_COLUMNS).cast(pl.Int64).to_numpy(order="c")
     if not in_range(triples, entities, relations).all():
         raise ValueError("a triple lies outside its vocabulary")
     return triples
+
+
+def _checked_rules(table: pl.DataFrame, relations: int) -> rules.Rules:
+    found = rules.Rules(table.select(rules.COLUMNS).cast(pl.Int64).sort("relation", maintain_order=True).to_numpy())
+    used = np.logical_and.accumulate(found.bodies != rules.END, axis=1)
+    sound = np.where(used, (found.bodies >= 0) & (found.bodies < relations), found.bodies == rules.END)
+    if not (sound.all() and used[:, 0].all() and (found.table[:, -2:] >= 0).all()):
+        raise ValueError("a rule lies outside its vocabulary")
+    return found

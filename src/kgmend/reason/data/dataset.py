@@ -14,6 +14,7 @@ from kgmend.progress import SILENT, Progress
 from kgmend.reason.data import betae
 from kgmend.reason.data.labels import read_labels, stated_labels, with_labels
 from kgmend.reason.data.vocabulary import Vocabulary
+from kgmend.reason.predictions import PREDICTED_GRAPH
 from kgmend.reason.query.edges import Edges, Ids, Splits
 from kgmend.reason.query.tree import Tree, anchor_columns, numbers
 
@@ -62,12 +63,21 @@ def load_dataset(source: Source, with_test: bool = False, seed: int = 0, progres
         vocabulary, splits = betae.read_graph(folder, with_test)
         return Dataset(vocabulary, splits, splits.train)
     if not folder:
-        dataset = _numbered(read(source), _name(source))
+        dataset = _numbered(read(source, progress=progress), _name(source))
         return replace(dataset, splits=_held_out(dataset.splits, with_test, np.random.default_rng(seed)))
-    dataset = _numbered(read(_part(folder, "train") or folder), str(folder), _part(folder, "labels"))
+    dataset = _numbered(read(_part(folder, "train") or folder, progress=progress), str(folder), _part(folder, "labels"))
     valid = _learnable_part(dataset, _part(folder, "valid"), progress)
     test = _learnable_part(dataset, _part(folder, "test") if with_test else None, progress)
     return replace(dataset, splits=replace(dataset.splits, valid=valid, test=test))
+
+
+def stated(quads: pl.DataFrame) -> pl.DataFrame:
+    """The distinct triples, but for kgmend's own predictions."""
+    return columns.distinct(quads.filter(columns.GRAPH.ne_missing(PREDICTED_GRAPH)).select(columns.TRIPLE))
+
+
+def learnable(categorical: tuple[str, ...]) -> pl.Expr:
+    return ~columns.is_literal(columns.OBJECT) | columns.PREDICATE.is_in(categorical)
 
 
 def split_folder(source: Source) -> Path | None:
@@ -89,18 +99,16 @@ def _name(source: Source) -> str:
 
 def _numbered(graph: Graph, name: str, labels: Path | None = None) -> Dataset:
     """Number terms by first appearance, those of learnable triples first."""
-    triples = graph.frame.select("subject", "predicate", "object").unique(maintain_order=True)
-    is_literal = columns.is_literal(columns.OBJECT)
-    values = triples.filter(is_literal).group_by("predicate", maintain_order=True)
+    triples = stated(graph.frame)
+    values = triples.filter(columns.is_literal(columns.OBJECT)).group_by("predicate", maintain_order=True)
     categorical = values.agg(uses=pl.len(), values=pl.col("object").n_unique()).filter(
         pl.col("values") <= MAX_CATEGORIES, pl.col("uses") >= MIN_USES_A_CATEGORY * pl.col("values")
     )["predicate"]
-    learnable = ~is_literal | pl.col("predicate").is_in(categorical.implode())
-    links = triples.filter(learnable)
+    links = triples.filter(learnable(tuple(categorical)))
     if links.is_empty():
         content = "only literal values, which are matched but never predicted" if len(triples) else "no triples"
         raise KgmendError(f"{name}: nothing to learn from, because it has {content}.")
-    ordered = pl.concat([links, triples.filter(~learnable)])
+    ordered = pl.concat([links, triples.filter(~learnable(tuple(categorical)))])
     ends = pl.concat([ordered["subject"], ordered["object"]])
     nodes = ends.gather(np.arange(len(ends)).reshape(2, -1).T.ravel()).unique(maintain_order=True)
     predicates = ordered["predicate"].unique(maintain_order=True)
@@ -118,7 +126,7 @@ def _learnable_part(dataset: Dataset, path: Path | None, progress: Progress) -> 
     splits = dataset.splits
     if path is None:
         return splits.train[:0]
-    triples = dataset.vocabulary.encode(read(path).frame)
+    triples = dataset.vocabulary.encode(read(path, progress=progress).frame)
     usable = splits.covers(triples)
     usable[usable] = ~splits.index(splits.train).holds(triples[usable])
     if not usable.all():

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
-import pyoxigraph
 
 from kgmend.errors import KgmendError, suggest
 from kgmend.graph import columns, terms
+from kgmend.reason.data.values import TermValues
 from kgmend.reason.query.edges import Ids
 
 _MAX_SUGGESTION_POOL = 2000
@@ -36,6 +36,22 @@ class Vocabulary:
             term = self._by_label("relation", term, self.predicates)
         return self._relations[term]
 
+    def entity_named(self, written: str) -> int:
+        """An entity as `ask` prints it, as SPARQL would write it, or by its label."""
+        return self.entity(self._spelt(written, self._entities))
+
+    def relation_named(self, written: str) -> int:
+        return self.relation(self._spelt(written, self._relations))
+
+    def _spelt(self, written: str, known: dict[str, int]) -> str:
+        prefix, _, local = written.partition(":")
+        prefixes = self.usable_prefixes
+        expanded = (
+            prefixes[prefix] + local if local and prefix in prefixes else written.removeprefix("<").removesuffix(">")
+        )
+        spellings = (terms.iri(written), written, terms.iri(expanded), terms.literal(written))
+        return next((term for term in spellings if term in known), terms.iri(expanded))
+
     def encode(self, triples: pl.DataFrame) -> Ids:
         """(subject, predicate, object) as numbers, with -1 for a term that the vocabulary lacks."""
         nodes, predicates = self.nodes["term"], self.predicates["term"]
@@ -45,6 +61,11 @@ class Vocabulary:
             pl.col("predicate").replace_strict(predicates, relation_ids, default=-1),
             pl.col("object").replace_strict(nodes, node_ids, default=-1),
         ).to_numpy(order="c", writable=True)
+
+    def decode(self, triples: Ids, column: str = "term") -> pl.DataFrame:
+        nodes, predicates = self.nodes[column], self.predicates[column]
+        heads, relations, tails = triples.T
+        return pl.DataFrame({"subject": nodes[heads], "predicate": predicates[relations // 2], "object": nodes[tails]})
 
     @cached_property
     def usable_prefixes(self) -> dict[str, str]:
@@ -63,14 +84,8 @@ class Vocabulary:
         return {term: 2 * number for number, term in enumerate(self.predicates["term"].to_list())}
 
     @cached_property
-    def store(self) -> pyoxigraph.Store:
-        """`<node:N> <node:is> VALUE` for each entity N. The value is its literal, or else `<node:N>` again."""
-        node = pl.format("<node:{}>", pl.int_range(pl.len()))
-        value = pl.when(columns.is_literal(pl.col("term"))).then("term").otherwise(node)
-        store = pyoxigraph.Store()
-        text = self.nodes.select(pl.format("{} <node:is> {} .", node, value).str.join("\n")).item()
-        store.load(text, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
-        return store
+    def values(self) -> TermValues:
+        return TermValues(self.nodes["term"])
 
     def _by_label(self, kind: str, term: str, table: pl.DataFrame) -> str:
         named, label = table.filter(~columns.is_literal(pl.col("term"))), terms.plain(term)

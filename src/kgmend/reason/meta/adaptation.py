@@ -9,10 +9,10 @@ from torch import Tensor
 
 from kgmend.reason.executor import sites_of
 from kgmend.reason.meta.categories import Categorisation
-from kgmend.reason.models.base import EmbeddingModel, QueryModel
+from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.layers import Layer, Step
-from kgmend.reason.training.loss import Examples, weighted_losses
+from kgmend.reason.training.loss import Lesson
 
 
 class Adaptation:
@@ -42,7 +42,7 @@ class Adaptation:
         rows = torch.tensor(ids).repeat_interleave(torch.tensor(at.counts))
         return rows.repeat(len(inputs) // len(rows)).to(inputs.device)
 
-    def step(self, model: EmbeddingModel, support: Examples, rate: float, context: Context, second_order: bool) -> None:
+    def step(self, model: QueryModel, support: Lesson, rate: float, context: Context, second_order: bool) -> None:
         """Move each category's copy against the gradient of the loss on its own support queries.
 
         One pass serves all categories: a row's gradient comes from its own query alone, so only the normaliser
@@ -51,7 +51,7 @@ class Adaptation:
         totals = self._support_weights(model, support)
         recorder = _Recorder(self)
         inner = replace(context, adapter=recorder, dropout=None, compiled=context.compiled and not second_order)
-        loss = weighted_losses(model, support, inner).sum()
+        loss = support.losses(model, inner).sum()
         if not recorder.uses:
             return
         gradients = torch.autograd.grad(loss, [use[3] for use in recorder.uses], create_graph=second_order)
@@ -59,9 +59,11 @@ class Adaptation:
         for (layer, inputs, categories, _), gradient in zip(recorder.uses, gradients, strict=True):
             changes = gradient * (-rate / totals[categories, None]).to(gradient.dtype)
             parts[layer].append(Step(inputs if second_order else inputs.detach(), categories, changes))
-        self.steps = {layer: Step(*map(torch.cat, zip(*steps, strict=True))) for layer, steps in parts.items()}
+        self.steps = {
+            layer: layer.merged(Step(*map(torch.cat, zip(*steps, strict=True)))) for layer, steps in parts.items()
+        }
 
-    def _support_weights(self, model: QueryModel, support: Examples) -> Tensor:
+    def _support_weights(self, model: QueryModel, support: Lesson) -> Tensor:
         """For each category, the total weight of the support queries that have a site of it."""
         totals: dict[str, float] = defaultdict(float)
         weights = support.weights.split([len(batch.slots) for batch in support.batches])

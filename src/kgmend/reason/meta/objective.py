@@ -1,6 +1,6 @@
 """The outer loss (equation 2 of the MAMO paper) and adaptation at test time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import torch
@@ -8,9 +8,9 @@ from torch import Tensor
 
 from kgmend.reason.meta.adaptation import Adaptation
 from kgmend.reason.meta.categories import Categorisation
-from kgmend.reason.models.base import EmbeddingModel
+from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
-from kgmend.reason.training.loss import Examples, mean_loss
+from kgmend.reason.training.loss import Lesson, mean_loss
 
 TEST_STEPS = 5
 TEST_SUPPORT = 10
@@ -23,14 +23,14 @@ class MetaLearning:
     inner_rate: float
     second_order: bool = True
 
-    def outer_loss(self, model: EmbeddingModel, support: Examples, target: Examples, context: Context) -> Tensor:
+    def outer_loss(self, model: QueryModel, support: Lesson, target: Lesson, context: Context) -> Tensor:
         """The loss on `target` of the copies that one step on `support` gives."""
         copies = Adaptation(model, self.categorisation)
         copies.step(model, support, self.inner_rate, context, self.second_order)
         return mean_loss(model, target, replace(context, adapter=copies))
 
-    def adapt(self, model: EmbeddingModel, supports: Sequence[Callable[[], Examples]]) -> Adaptation:
-        """The copies that answer queries. Each of `supports` gives fixed queries with fresh negatives."""
+    def adapt(self, model: QueryModel, supports: Iterable[Callable[[], Lesson]]) -> Adaptation:
+        """The copies that answer queries. Each of `supports` is drawn from anew for each step."""
         copies = Adaptation(model, self.categorisation)
         with torch.enable_grad():
             for support in supports:

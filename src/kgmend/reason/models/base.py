@@ -11,6 +11,7 @@ from torch.nn.functional import logsigmoid
 from kgmend.errors import KgmendError
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.layers import Table
+from kgmend.reason.query.order import Test
 from kgmend.reason.query.tree import Not, Tree, contains
 
 
@@ -72,6 +73,12 @@ class QueryModel(nn.Module, ABC):
     def among(self, members: tuple[int, ...], count: int) -> Tensor:
         raise KgmendError(
             f"A {self.name} model needs every variable tied to a named entity, and cannot compare values. "
+            "The search model can answer this query."
+        )
+
+    def compare(self, states: Tensor, test: Test) -> Tensor:
+        raise KgmendError(
+            f"A {self.name} model cannot compare variables, or take patterns that no variable joins. "
             "The search model can answer this query."
         )
 

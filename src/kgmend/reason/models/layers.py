@@ -31,6 +31,10 @@ class Layer(nn.Module, ABC):
     def shift(self, inputs: Tensor, categories: Tensor, step: Step) -> Tensor:
         """What `step` adds to the output. A row feels only the support rows of its own category."""
 
+    def merged(self, step: Step) -> Step:
+        """The same shift, from fewer rows where that is possible."""
+        return step
+
     def rows(self, inputs: Tensor, at: Context) -> Tensor:
         outputs = self.shared(inputs, at)
         return at.adapter.adapt(self, inputs, outputs, at) if at.adapter else outputs
@@ -98,6 +102,10 @@ class Scalars(Layer):
         count = int(max(categories.max(), step.categories.max())) + 1
         totals = step.changes.new_zeros(count, len(self.weight)).index_add(0, step.categories, step.changes)
         return totals.index_select(0, categories)
+
+    def merged(self, step: Step) -> Step:
+        categories = step.categories.unique()
+        return Step(step.inputs[: len(categories)], categories, self.shift(step.inputs, categories, step))
 
 
 class Network(nn.Module):

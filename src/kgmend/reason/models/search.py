@@ -1,21 +1,42 @@
 """Search over a link predictor, after QTO (Bai et al. 2023). A state holds each term's probability of being in the set.
 
-Known edges count 1 and are followed from every term. Predicted edges are followed from a beam of the likeliest
-terms, with their rows computed on demand.
+Known edges are followed from every term. Predicted edges are followed from a beam of the likeliest terms, with their
+rows computed on demand. The few numbers that calibrate each operator are the weights that MAMO adapts.
 """
+
+from functools import cached_property, reduce
+from operator import mul
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from kgmend.reason.models.base import Architecture, QueryModel
 from kgmend.reason.models.complex import ComplEx
 from kgmend.reason.models.context import Context
-from kgmend.reason.query.edges import Edges, Ids, spans
+from kgmend.reason.models.layers import Scalars
+from kgmend.reason.models.scorer import Rows, Scorer
+from kgmend.reason.query.edges import Edges, Ids
+from kgmend.reason.query.features import Features
+from kgmend.reason.query.order import Test
+from kgmend.reason.query.rules import NO_RULES, Rules
 
 BEAM = 16
-_NEGATION_SCALE = 3.0
-_SCORES_AT_ONCE = 1 << 22
+BEAM_FLOOR = 0.05
+"""A head less likely than this share of the likeliest one is left out of the beam."""
+CALIBRATED = ("projection", "negation", "answer")
+ALMOST = 0.9999
+"""Only what the graph states is certain."""
+_TINY = 1e-20
+_LOG_FLOOR = -30.0
+_MAX_LOG_SCALE = 4.0
+_TYPICAL_LOG = -3.0
+_SCORES_AT_ONCE = 1 << 21
+
+
+def rows_at_once(entities: int) -> int:
+    return int(np.clip(_SCORES_AT_ONCE // entities, 1, 1024))
 
 
 class Search(QueryModel):
@@ -27,87 +48,111 @@ class Search(QueryModel):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
         self.predictor = ComplEx(architecture.entities, architecture.relations, architecture.dimension)
+        self.scorer = Scorer(architecture.relations)
+        self.rules = NO_RULES
+        # With all of them 0, nothing is calibrated.
+        self.projection, self.negation, self.answer = Scalars(0.0, 0.0, 0.0, 0.0), Scalars(0.0), Scalars(0.0, 0.0)
 
-    def know(self, edges: Edges) -> None:
-        self._edges = edges
-        self._pairs_by_relation = np.argsort(edges.pair_relations, kind="stable")
-        self._pair_counts = np.bincount(edges.pair_relations, minlength=edges.relations)
+    def know(self, edges: Edges, rules: Rules | None = None) -> None:
+        self.edges, self.rules = edges, rules or self.rules
+        self.__dict__.pop("features", None)
+
+    @cached_property
+    def features(self) -> Features:
+        return Features(self.edges.within(self.architecture.entities, self.architecture.relations), self.rules)
+
+    def rows(self, heads: Ids, relations: Ids) -> Rows:
+        return Rows(self.predictor, self.features, heads, relations)
+
+    @torch.no_grad()
+    def edge_odds(self, heads: Ids, relations: Ids) -> Tensor:
+        """(rows, entities): the log-odds that each edge is missing from the graph."""
+        rows = self.rows(heads, relations)
+        return rows.weighted(self.scorer(rows.relations, rows.inputs))
 
     def anchor(self, entities: Tensor, at: Context) -> Tensor:
-        return torch.zeros(len(entities), self._edges.entities, device=self.device).scatter_(1, entities[:, None], 1)
+        return torch.zeros(len(entities), self.edges.entities, device=self.device).scatter_(1, entities[:, None], 1)
 
     def among(self, members: tuple[int, ...], count: int) -> Tensor:
-        nobody = torch.zeros(count, self._edges.entities, device=self.device)
+        nobody = torch.zeros(count, self.edges.entities, device=self.device)
         return nobody.index_fill_(1, self._tensor(np.array(members, np.int64)), 1)
 
     def project(self, states: Tensor, relations: Tensor, at: Context) -> Tensor:
-        result = torch.zeros_like(states)
-        self._follow_predicted(states, relations, result)
-        self._follow_known(states, relations.cpu().numpy(), result)
-        return result
+        """Each edge adds to the rate at which its tail is reached, and it is reached with chance 1 - exp(-rate)."""
+        scale, temperature, known_weight, known_temperature = self.projection(states, at)
+        ids = relations.cpu().numpy()
+        expected = self._follow_predicted(states, ids)
+        rates = _tilted((expected + _TINY).log(), scale, temperature).exp() * (expected > 0)
+        rates = pad(rates, (0, states.shape[1] - rates.shape[1]))
+        cells, sums, stated = self._follow_known(states, ids)
+        rows = cells // states.shape[1]
+        known = _tilted(sums.log(), known_weight[rows, 0], known_temperature[rows, 0]).exp()
+        reached = torch.expm1(-rates.view(-1).index_add(0, cells, known)) * -ALMOST
+        return reached.index_fill(0, cells[stated], 1).view_as(states)
+
+    def compare(self, states: Tensor, test: Test) -> Tensor:
+        return torch.as_tensor(test.reached(states.cpu().numpy()), device=self.device)
 
     def intersect(self, branches: Tensor, at: Context) -> Tensor:
-        return branches.prod(0)
+        return reduce(mul, branches)
 
     def unite(self, branches: Tensor, at: Context) -> Tensor:
         # 1 - prod(1 - x), in a form that keeps small probabilities apart.
-        return -torch.expm1(torch.log1p(-branches).sum(0))
+        return reduce(lambda one, other: torch.lerp(one, one.new_ones(()), other), branches)
 
     def negate(self, states: Tensor, at: Context) -> Tensor:
-        return (1 - states) ** _NEGATION_SCALE
+        (scale,) = self.negation(states, at)
+        power = (_MAX_LOG_SCALE * scale.tanh()).exp()
+        return (torch.log1p(-ALMOST * states) * power).clamp(min=_LOG_FLOOR).exp() * (states < 1)
 
     def rank(self, states: Tensor, at: Context) -> Tensor:
-        return states
+        return torch.where((states == 0) | (states == 1), states, ALMOST * self.answer_odds(states, at).sigmoid())
 
-    @torch.no_grad()
-    def best_step(self, state: Tensor, relation: int, tail: int) -> tuple[int, float]:
-        """The head by which projecting `state` gives `tail` its score, and the probability of that edge."""
-        heads = self._tensor(self._edges.tails_of(self._edges.pairs(np.array([tail]), np.array([relation ^ 1])))[1])
-        probabilities = state.new_ones(len(heads))
-        if tail < self.architecture.entities:
-            relations = self._tensor(np.array([relation]))
-            beam = self._beam(state[None], relations)[2]
-            if len(beam):
-                predicted = self._probabilities(beam, relations.expand(len(beam)))[:, tail]
-                heads, probabilities = torch.cat([heads, beam]), torch.cat([probabilities, predicted])
-        best = (state[heads] * probabilities).argmax()
-        return int(heads[best]), float(probabilities[best])
+    def answer_odds(self, states: Tensor, at: Context) -> Tensor:
+        return _tilted((ALMOST * states + _TINY).logit(), *self.answer(states, at))
 
-    def _beam(self, states: Tensor, relations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The heads whose edges are predicted: each one's query, its truth, and the entity."""
+    def beam(self, states: Tensor, relations: Ids) -> tuple[Ids, Ids]:
+        """The heads whose edges are predicted: each one's query, and the entity."""
         learned = self.architecture.entities
-        truths, beam = states[:, :learned].topk(min(BEAM, learned), dim=1)
-        live = (truths > 0) & (relations < self.architecture.relations)[:, None]
-        return live.nonzero()[:, 0], truths[live], beam[live]
+        truths, heads = states.detach()[:, :learned].topk(min(BEAM, learned), dim=1)
+        live = (truths > BEAM_FLOOR * truths[:, :1]).cpu().numpy() & (relations < self.architecture.relations)[:, None]
+        return live.nonzero()[0], heads.cpu().numpy()[live]
 
-    def _follow_predicted(self, states: Tensor, relations: Tensor, result: Tensor) -> None:
+    def _follow_predicted(self, states: Tensor, relations: Ids) -> Tensor:
+        """The expected number of predicted edges from the beam to each entity. Queries share the rows they can."""
         learned = self.architecture.entities
-        queries, truths, heads = self._beam(states, relations)
-        size = max(1, _SCORES_AT_ONCE // learned)
-        for start in range(0, len(queries), size):
-            rows = slice(start, start + size)
-            reached = self._probabilities(heads[rows], relations[queries[rows]]).mul_(truths[rows, None])
-            owners, counts = queries[rows].unique_consecutive(return_counts=True)
-            for owner, block in zip(owners.tolist(), reached.split(counts.tolist()), strict=True):
-                result[owner, :learned].clamp_(min=block.amax(0))
+        queries, heads = self.beam(states, relations)
+        truths = states[self._tensor(queries), self._tensor(heads)]
+        keys, positions = np.unique(relations[queries] * learned + heads, return_inverse=True)
+        expected, size = states.new_zeros(len(states), learned), rows_at_once(learned)
+        for start in range(0, len(keys), size):
+            part = keys[start : start + size]
+            chances = self.edge_odds(part % learned, part // learned).sigmoid_()
+            own = np.flatnonzero((positions >= start) & (positions < start + size))
+            owners, compact = np.unique(queries[own], return_inverse=True)
+            cells = self._tensor(compact), self._tensor(positions[own] - start)
+            shares = truths.new_zeros(len(owners), len(part)).index_put(cells, truths[self._tensor(own)])
+            expected.index_add_(0, self._tensor(owners), shares @ chances)
+        return expected
 
-    def _probabilities(self, heads: Tensor, relations: Tensor) -> Tensor:
-        """The predictor's softmax, scaled to the number of known tails, and kept below the 1 of a known edge."""
-        known = self._edges.fan_out[self._edges.pairs(heads.cpu().numpy(), relations.cpu().numpy())]
-        expected = (
-            self.predictor.tail_scores(heads, relations).softmax(1).mul_(self._tensor(known).clamp(min=1)[:, None])
-        )
-        return expected.neg_().expm1_().mul_(-0.9999)
-
-    def _follow_known(self, states: Tensor, relations: Ids, result: Tensor) -> None:
-        edges, counts = self._edges, self._pair_counts
-        queries, positions = spans((np.cumsum(counts) - counts)[relations], counts[relations])
-        pairs = self._pairs_by_relation[positions]
-        truths = states[self._tensor(queries), self._tensor(edges.pair_heads[pairs])]
-        live = (truths > 0).cpu().numpy()
-        owners, tails = edges.tails_of(pairs[live])
-        cells = self._tensor(queries[live][owners] * edges.entities + tails)
-        result.view(-1).scatter_reduce_(0, cells, truths[truths > 0][self._tensor(owners)], "amax")
+    def _follow_known(self, states: Tensor, relations: Ids) -> tuple[Tensor, Tensor, Tensor]:
+        """The cells that known edges reach, the sum of their heads' rates, and whether one of the heads is certain."""
+        edges = self.edges
+        # Walking the inverse relation's pairs groups the edges by tail.
+        queries, pairs = edges.pairs_of(relations ^ 1)
+        owners, heads = edges.tails_of(pairs)
+        truths = states.take(self._tensor(queries[owners] * edges.entities + heads))
+        groups, zeros = self._tensor(owners), truths.new_zeros(len(pairs))
+        sums = zeros.index_add(0, groups, -torch.log1p(-ALMOST * truths))
+        best = zeros.scatter_reduce(0, groups, truths.detach(), "amax")
+        live = (sums > _TINY).nonzero()[:, 0]
+        return self._tensor(queries * edges.entities + edges.pair_heads[pairs])[live], sums[live], best[live] == 1
 
     def _tensor(self, ids: Ids) -> Tensor:
         return torch.as_tensor(ids, dtype=torch.long, device=self.device)
+
+
+def _tilted(logs: Tensor, scale: Tensor, temperature: Tensor) -> Tensor:
+    """Logarithms shifted, and stretched about a typical one. Both changes are bounded, so no step can overflow."""
+    slope = (temperature.tanh() / 2).exp()
+    return torch.addcmul(_MAX_LOG_SCALE * scale.tanh() + _TYPICAL_LOG * (1 - slope), logs, slope)

@@ -12,7 +12,8 @@ from kgmend.reason.query import pattern
 from kgmend.reason.query.edges import Edges, Ids
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.pattern import Atom, Condition, Group, Part, Select, Union, Values
-from kgmend.reason.query.planner import NotATree, plan, shared_variables
+from kgmend.reason.query.planner import NotATree, plan, shared_variables, visible_from
+from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.shapes import shape_of
 from kgmend.reason.query.tree import MAX_ALTERNATIVES, Tree, numbers, renumber
 
@@ -57,9 +58,7 @@ def stated_answers(cuts: Sequence[Cut], edges: Edges) -> dict[int, tuple[Cut, Id
     found: dict[int, tuple[Cut, Ids]] = {}
     size = max(1, _CELLS_AT_ONCE // edges.entities)
     for option in cuts:
-        values = [
-            exact_answers(shape_of(t), np.array([numbers(t)], np.int64), edges).indices for t in option.candidates
-        ]
+        values = [exact_answers(*Batch.of(tree), edges).indices for tree in option.candidates]
         slots = option.slots(values)
         for start in range(0, len(slots), size):
             rows, entities = exact_answers(shape_of(option.tree), slots[start : start + size], edges).nonzero()
@@ -73,7 +72,7 @@ def _conjunctions(group: Group, outside: set[str]) -> list[Group]:
     """The group with its unions multiplied out."""
     choices: list[list[Group]] = []
     for index, part in enumerate(group):
-        visible = outside | pattern.mentioned(*group[:index], *group[index + 1 :], in_conditions=False)
+        visible = visible_from(group, index, outside)
         if isinstance(part, Union):
             choices.append([flat for branch in part.branches for flat in _conjunctions(branch, visible)])
         else:

@@ -15,7 +15,7 @@ _MAX_LOOKUP_CELLS = 1 << 25
 def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
     """Lay the ranges [start, start + length) end to end. Returns each element's range and its value."""
     owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - (np.cumsum(lengths) - lengths))[owners]
+    return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
 
 def with_inverses(triples: Ids) -> Ids:
@@ -65,6 +65,56 @@ class Edges:
     def first_pair(self) -> Ids:
         """The pairs of head h are first_pair[h] up to first_pair[h + 1]."""
         return np.searchsorted(self.pair_heads, np.arange(self.entities + 1))
+
+    @cached_property
+    def first_edge(self) -> Ids:
+        """The edges of head h are first_edge[h] up to first_edge[h + 1], in `tails.indices` and `edge_pairs`."""
+        return self.tails.indptr[self.first_pair]
+
+    @cached_property
+    def degree(self) -> Ids:
+        return np.diff(self.first_edge)
+
+    @cached_property
+    def edge_pairs(self) -> Ids:
+        return np.repeat(np.arange(len(self.fan_out), dtype=np.int32), self.fan_out)
+
+    @cached_property
+    def fan_outs(self) -> csr_array:
+        """(entities, relations)"""
+        counts = self.fan_out[:-1].astype(np.float32)
+        return csr_array((counts, self.pair_relations, self.first_pair), shape=(self.entities, self.relations))
+
+    def pairs_from(self, heads: Ids) -> Ids:
+        return spans(self.first_pair[heads], self.first_pair[heads + 1] - self.first_pair[heads])[1]
+
+    def neighbours(self, heads: Ids) -> tuple[Ids, Ids]:
+        """Every edge of the given heads: its head's position in `heads`, and its tail."""
+        owners, positions = spans(self.first_edge[heads], self.degree[heads])
+        return owners, self.tails.indices[positions]
+
+    def triples(self) -> Ids:
+        """Every edge, inverses included."""
+        pairs = self.edge_pairs
+        return np.column_stack([self.pair_heads[pairs], self.pair_relations[pairs], self.tails.indices])
+
+    def within(self, entities: int, relations: int) -> "Edges":
+        """The graph of the first entities and relations."""
+        if (entities, relations) == (self.entities, self.relations):
+            return self
+        triples = self.triples()
+        return Edges(triples[in_range(triples, entities, relations) & (triples[:, 1] % 2 == 0)], entities, relations)
+
+    def pairs_of(self, relations: Ids) -> tuple[Ids, Ids]:
+        """Every pair of the given relations: its relation's position in `relations`, and its row of `tails`."""
+        order, starts = self._by_relation
+        owners, positions = spans(starts[relations], starts[relations + 1] - starts[relations])
+        return owners, order[positions]
+
+    @cached_property
+    def _by_relation(self) -> tuple[Ids, Ids]:
+        order = np.argsort(self.pair_relations.astype(np.min_scalar_type(self.relations)), kind="stable")
+        return order, np.searchsorted(self.pair_relations[order], np.arange(self.relations + 1))
 
     @cached_property
     def _lookup(self) -> Ids:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgmend.reason.query.edges import Edges, Ids
-from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree
+from kgmend.reason.query.tree import Among, Anchor, And, Compare, Follow, Not, Or, Tree
 
 
 def exact_answers(shape: Tree, slots: Ids, edges: Edges) -> csr_array:
@@ -33,6 +33,8 @@ def exact_answers(shape: Tree, slots: Ids, edges: Edges) -> csr_array:
                 return edges.tails[edges.pairs(slots[:, anchor], slots[:, column])], False
             case Follow(source, column):
                 return follow(listed(source), slots[:, column], edges), False
+            case Compare(source, test):
+                return csr_array(test.reached(listed(source).toarray().astype(np.float32)) > 0), False
             case And(branches):
                 return _intersect([solve(branch) for branch in branches])
             case Or(branches):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from kgmend.reason.query.order import Test
+
 Term = str | int
 """A variable's name, or an entity."""
 
@@ -16,7 +18,7 @@ class Choice:
     options: tuple["Path", ...]
 
 
-Path = int | Chain | Choice
+Path = int | Chain | Choice | Test
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def inverse(path: Path) -> Path:
             return Chain(tuple(inverse(step) for step in reversed(steps)))
         case Choice(options):
             return Choice(tuple(map(inverse, options)))
+        case Test():
+            return path.converse()
     return path ^ 1
 
 

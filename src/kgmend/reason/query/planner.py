@@ -4,8 +4,9 @@ from itertools import islice
 
 from kgmend.errors import KgmendError
 from kgmend.reason.query import pattern
+from kgmend.reason.query.order import Test
 from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Union, Values
-from kgmend.reason.query.tree import ANYTHING, Among, Anchor, Follow, Not, Tree, all_of, any_of, nodes
+from kgmend.reason.query.tree import ANYTHING, Among, Anchor, Compare, Follow, Not, Tree, all_of, any_of, nodes
 
 MAX_OPERATORS = 200
 
@@ -13,8 +14,8 @@ MAX_OPERATORS = 200
 class NotATree(KgmendError):
     def __init__(self, variables: set[str]) -> None:
         super().__init__(
-            f"The query has a cycle through {' and '.join(sorted(variables))}. Only a search model can answer such "
-            "a query, and only if the cycle is not inside a FILTER or MINUS group."
+            f"The query has a cycle or a detached group at {' and '.join(sorted(variables))}. Only a search model can "
+            "answer such a query, and only if that part is not inside a FILTER or MINUS group."
         )
 
 
@@ -28,10 +29,7 @@ def plan(query: Select) -> Tree:
 
 def _solve(group: Group, root: str, outside: set[str], given: dict[str, Tree]) -> Tree:
     """The values of `root`. `outside` holds the variables of enclosing groups, and `given` limits some of them."""
-    visible = [
-        outside | pattern.mentioned(*group[:index], *group[index + 1 :], in_conditions=False)
-        for index in range(len(group))
-    ]
+    visible = [visible_from(group, index, outside) for index in range(len(group))]
     ends = {index: _ends(group, index, visible[index]) for index in range(len(group))}
     reached: set[str] = set()
 
@@ -49,9 +47,22 @@ def _solve(group: Group, root: str, outside: set[str], given: dict[str, Tree]) -
     tree = values(root)
     if not reached >= given.keys():
         raise NotATree({root, *given})
-    if ends:
-        raise KgmendError(f"A part of the query is not connected to {root} by shared variables. Join it or remove it.")
+    while ends:
+        # A part that no variable joins to the root only has to hold somewhere.
+        index, part = next((index, group[index]) for index in sorted(ends, key=lambda index: not ends[index]))
+        if ends[index]:
+            somewhere = values(min(ends[index]))
+        elif isinstance(part, Atom) and isinstance(part.subject, int) and isinstance(part.object, int):
+            somewhere = all_of([_along(part.path, Anchor(part.subject)), Anchor(part.object)])
+            del ends[index]
+        else:
+            raise NotATree(pattern.mentioned(part))
+        tree = _bounded(all_of([tree, Compare(somewhere, Test())]))
     return tree
+
+
+def visible_from(group: Group, index: int, outside: set[str]) -> set[str]:
+    return outside | pattern.mentioned(*group[:index], *group[index + 1 :], in_conditions=False)
 
 
 def shared_variables(group: Group, index: int, visible: set[str]) -> set[str]:
@@ -107,6 +118,8 @@ def _along(path: Path, source: Tree) -> Tree:
             return source
         case Choice(options):
             return any_of([_along(option, source) for option in options])
+        case Test():
+            return Compare(source, path)
     return Follow(source, path)
 
 

@@ -3,14 +3,26 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from kgmend.reason.query.edges import Edges, Ids
 from kgmend.reason.query.exact import exact_answers, without
-from kgmend.reason.query.shapes import type_name
-from kgmend.reason.query.tree import Tree, anchor_columns
+from kgmend.reason.query.shapes import shape_of, type_name
+from kgmend.reason.query.tree import Tree, anchor_columns, numbers
+
+
+class Batch(NamedTuple):
+    """Queries of one shape, a row each."""
+
+    shape: Tree
+    slots: Ids
+
+    @classmethod
+    def of(cls, query: Tree) -> "Batch":
+        return cls(shape_of(query), np.array([numbers(query)], np.int64))
 
 
 @dataclass(frozen=True)

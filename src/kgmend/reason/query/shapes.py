@@ -4,10 +4,10 @@ import ast
 from itertools import count
 
 from kgmend.errors import KgmendError, did_you_mean
-from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree, children, renumber
+from kgmend.reason.query.tree import Among, Anchor, And, Compare, Follow, Not, Or, Tree, children, renumber
 
 MAX_SHAPE_LENGTH = 200
-_LETTERS = {Anchor: "e", Among: "s", Follow: "p", And: "i", Or: "u", Not: "n"}
+_LETTERS = {Anchor: "e", Among: "s", Follow: "p", Compare: "c", And: "i", Or: "u", Not: "n"}
 
 
 def shape_of(tree: Tree) -> Tree:

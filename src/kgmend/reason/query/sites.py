@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from kgmend.reason.query.shapes import type_name
-from kgmend.reason.query.tree import Among, Anchor, And, Follow, Not, Or, Tree, children
+from kgmend.reason.query.tree import Among, Anchor, And, Compare, Follow, Not, Or, Tree, children
 
 OPERATORS = {
     Anchor: "entity",
     Among: "set",
     Follow: "projection",
+    Compare: "comparison",
     And: "intersection",
     Or: "union",
     Not: "negation",

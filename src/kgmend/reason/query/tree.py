@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from kgmend.errors import KgmendError
+from kgmend.reason.query.order import Test
 
 MAX_ALTERNATIVES = 64
 
@@ -31,6 +32,14 @@ class Follow:
 
 
 @dataclass(frozen=True)
+class Compare:
+    """The terms against which some member of `source` passes the test. Nothing about it is predicted."""
+
+    source: "Tree"
+    test: Test
+
+
+@dataclass(frozen=True)
 class And:
     branches: tuple["Tree", ...]
 
@@ -45,13 +54,13 @@ class Not:
     source: "Tree"
 
 
-Tree = Anchor | Among | Follow | And | Or | Not
+Tree = Anchor | Among | Follow | Compare | And | Or | Not
 ANYTHING = Not(Among(()))
 
 
 def children(tree: Tree) -> tuple[Tree, ...]:
     match tree:
-        case Follow(source) | Not(source):
+        case Follow(source) | Compare(source) | Not(source):
             return (source,)
         case And(branches) | Or(branches):
             return branches
@@ -62,6 +71,8 @@ def with_children(tree: Tree, new: Sequence[Tree]) -> Tree:
     match tree:
         case Follow(_, relation):
             return Follow(new[0], relation)
+        case Compare(_, test):
+            return Compare(new[0], test)
         case Not():
             return Not(new[0])
         case And() | Or():

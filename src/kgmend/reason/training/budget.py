@@ -1,6 +1,8 @@
 """How long training may run."""
 
+import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 DEFAULT_MINUTES = 10.0
@@ -23,3 +25,37 @@ class Budget:
 
     def elapsed(self) -> float:
         return time.monotonic() - self.started
+
+    @property
+    def closing_seconds(self) -> float:
+        """Left for saving and for the interpreter's exit."""
+        return 1.5 + 0.005 * self.seconds
+
+    def deadline(self) -> "Deadline":
+        return NO_DEADLINE if self.steps else Deadline(self.started + self.seconds - self.closing_seconds)
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A reading of `time.monotonic` by which a stage should end."""
+
+    end: float = math.inf
+
+    def passed(self) -> bool:
+        return time.monotonic() >= self.end
+
+    def share(self, fraction: float) -> "Deadline":
+        """The deadline of a stage that may use this much of the time left."""
+        return Deadline(time.monotonic() + fraction * (self.end - time.monotonic()))
+
+    def fractions(self, steps: int) -> Iterator[float]:
+        """How much of a schedule has passed before each step. It hurries so as to end in time."""
+        began = time.monotonic()
+        for step in range(steps):
+            fraction = max(step / steps, (time.monotonic() - began) / max(self.end - began, 1e-9))
+            if fraction >= 1:
+                return
+            yield fraction
+
+
+NO_DEADLINE = Deadline()

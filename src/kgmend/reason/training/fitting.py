@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,9 +28,13 @@ from kgmend.reason.training.links import LinkTrainee
 from kgmend.reason.training.loop import History, fit
 from kgmend.reason.training.queries import training_queries
 from kgmend.reason.training.sizes import embedding_sizes, link_sizes
+from kgmend.reason.training.trials import best_regularisation
+from kgmend.reason.training.tuning import tune, tuning_seconds
 
 _VALIDATION_QUERIES = 200
 _PAPER_LINK_EPOCHS = 100
+_TUNING_SHARE = 0.4
+_MIN_EDGES_FOR_TRIALS, _MIN_STEPS_FOR_TRIALS = 100, 400
 Kind = TypeVar("Kind", bound=QueryModel)
 
 
@@ -76,7 +81,7 @@ def fit_model(
     if options.model == "search":
         links = link_trainee(splits, options)
         budget = replace(budget, steps=_PAPER_LINK_EPOCHS * links.epoch) if published_length else budget
-        return Fitted(links.model, None, fit(links, budget, checkpoint, progress), checkpoint=checkpoint)
+        return _fit_search(links, splits, options, budget, checkpoint, progress)
     trainee, setting = embedding_trainee(splits, options, given, progress)
     if published_length:
         # The paper doubles the rounds of path-only runs, whose rounds are one update and not three.
@@ -88,10 +93,34 @@ def fit_model(
     return Fitted(trainee.model, trainee.adaptation(), history, setting, counts, checkpoint)
 
 
+def _fit_search(
+    links: LinkTrainee,
+    splits: Splits,
+    options: TrainingOptions,
+    budget: Budget,
+    checkpoint: Path | None,
+    progress: Progress,
+) -> Fitted:
+    began = budget.elapsed()
+    resuming, brief = checkpoint and checkpoint.exists(), options.steps and options.steps < _MIN_STEPS_FOR_TRIALS
+    if len(splits.valid) >= _MIN_EDGES_FOR_TRIALS and not (options.paper or resuming or brief):
+        strength = best_regularisation(partial(link_trainee, splits, options), budget, progress)
+        links.model.predictor.regularisation.fill_(strength)
+    trial_seconds = budget.elapsed() - began
+    reserve = min(_TUNING_SHARE * (budget.seconds - budget.elapsed()), tuning_seconds(splits))
+    history = fit(links, replace(budget, seconds=budget.seconds - reserve), checkpoint, progress)
+    links.optimiser.state.clear()
+    stopped = budget.elapsed()
+    adaptation, queries = tune(links.model, splits, options, budget.deadline(), progress)
+    history.seconds += trial_seconds + budget.elapsed() - stopped
+    counts = {part.name: len(part) for part in queries}
+    return Fitted(links.model, adaptation, history, training_queries=counts, checkpoint=checkpoint)
+
+
 def link_trainee(splits: Splits, options: TrainingOptions) -> LinkTrainee:
     device = choose_device(options.device)
     architecture, regime = link_sizes(splits, options, device)
-    return LinkTrainee(_initialised(Search, architecture, options.seed).to(device), regime, splits)
+    return LinkTrainee(initialised(Search, architecture, options.seed).to(device), regime, splits)
 
 
 def embedding_trainee(
@@ -101,7 +130,7 @@ def embedding_trainee(
     kind, device = MODELS[options.model], choose_device(options.device)
     assert issubclass(kind, EmbeddingModel)
     architecture, regime = embedding_sizes(kind, splits, options, device)
-    model = _initialised(kind, architecture, options.seed).to(device)
+    model = initialised(kind, architecture, options.seed).to(device)
     setting = options.setting or ("efo1" if kind.negates else "epfo")
     shapes = [queries.shape for queries in given.examples] or [SHAPES[name] for name in TRAINING_TYPES[setting]]
     if not all(map(model.can_answer, shapes)):
@@ -120,7 +149,7 @@ def embedding_trainee(
     return EmbeddingTrainee(model, regime, training, validation, unseen), setting
 
 
-def _initialised(kind: type[Kind], architecture: Architecture, seed: int) -> Kind:
+def initialised(kind: type[Kind], architecture: Architecture, seed: int) -> Kind:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return kind(architecture)

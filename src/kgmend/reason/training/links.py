@@ -7,9 +7,11 @@ rest, weighted to stand for them all, so an update costs the same whatever the n
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from kgmend.reason.models.complex import as_complex, as_real
@@ -30,10 +32,16 @@ class LinkRegime:
     """In bundles: up to `bundle` triples of one head and relation."""
     bundle: int = 8
     sampled: int = 2048
-    regularisation: float = 0.05
     relation_weight: float = 1.0
     precision: torch.dtype | None = None
     seed: int = 0
+
+
+class Bundles(NamedTuple):
+    """A batch, and how many of the graph's bundles each of its members stands for."""
+
+    ids: Ids
+    stands_for: NDArray[np.float64]
 
 
 class LinkTrainee:
@@ -56,7 +64,8 @@ class LinkTrainee:
     def update(self, step: int, previous_fraction: float, fraction: float) -> float:
         regime, predictor = self.regime, self.model.predictor
         rng = np.random.default_rng([regime.seed, step])
-        pairs, counts, owners, tails = self._draw(step)
+        bundles = self._choose(step, rng)
+        pairs, counts, owners, tails = self._unpack(bundles.ids)
         heads = self._edges.pair_heads[pairs]
         candidates, present, log_weights = self._candidates(np.concatenate([heads, tails]), rng)
         head_rows, tail_rows = np.split(
@@ -69,7 +78,7 @@ class LinkTrainee:
             for part in (candidates, head_rows, tail_rows, witness_rows, self._edges.pair_relations[pairs], owners)
         )
         sizes = torch.as_tensor(counts).to(predictor.entities)
-        weights = (sizes * len(self._pair) / (regime.batch * self._edges.tails.nnz))[:, None]
+        weights = (sizes * torch.as_tensor(bundles.stands_for / self._edges.tails.nnz).to(sizes))[:, None]
         vectors = predictor.entities.index_select(0, ids)
         h, t, r = (
             as_complex(table.index_select(0, rows))
@@ -85,7 +94,7 @@ class LinkTrainee:
         )
         by_h, by_t = by_h.addcmul_(t, as_complex(by_link).conj()), as_complex(by_link) * h
 
-        cubic = 3 * regime.regularisation * weights
+        cubic = 3 * predictor.regularisation * weights
         for gradient, rows, vector, own in (
             (by_vector, head_at, h, by_h),
             (by_vector, witness_at, t, by_t),
@@ -94,18 +103,26 @@ class LinkTrainee:
             modulus = torch.addcmul(vector.real.square(), vector.imag, vector.imag).sqrt_()
             gradient.index_add_(0, rows, as_real(own.addcmul_(vector, modulus.mul_(cubic))))
         rate = regime.rate * regime.decay ** drops_passed(fraction)
-        self.optimiser.step_rows(predictor.entities, ids, by_vector, rate)
-        self.optimiser.step_rows(
-            predictor.relations, torch.arange(len(by_relation), device=ids.device), by_relation, rate
-        )
+        self._step(predictor.entities, ids, by_vector, rate)
+        self._step(predictor.relations, torch.arange(len(by_relation), device=ids.device), by_relation, rate)
         return loss
 
     def validate(self) -> float | None:
-        return link_ranks(self.model, self._validation, self._filter).mrr if len(self._validation) else None
+        return (
+            link_ranks(self.model, self._validation, self._filter, predictor_alone=True).mrr
+            if len(self._validation)
+            else None
+        )
 
-    def _draw(self, step: int) -> tuple[Ids, Ids, Ids, Ids]:
+    def _choose(self, step: int, rng: np.random.Generator) -> Bundles:
+        ids = self._order.chunk(step, self.regime.batch)
+        return Bundles(ids, np.full(len(ids), len(self._pair) / self.regime.batch))
+
+    def _step(self, table: Tensor, rows: Tensor, gradient: Tensor, rate: float) -> None:
+        self.optimiser.step_rows(table, rows, gradient, rate)
+
+    def _unpack(self, bundles: Ids) -> tuple[Ids, Ids, Ids, Ids]:
         """Each bundle's pair and size, and each triple's bundle and tail. A bundle has every n-th tail of a pair."""
-        bundles = self._order.chunk(step, self.regime.batch)
         pairs, offsets = self._pair[bundles], self._offset[bundles]
         strides = self._bundles[pairs]
         counts = -(-(self._edges.fan_out[pairs] - offsets) // strides)

@@ -89,8 +89,8 @@ class _Run:
         """How much of the schedule has passed. Each stall skips to the next drop in the learning rate."""
         if self.budget.steps is not None:
             return self.history.steps / self.budget.steps
-        # Reading the graph counts too, and so do the last validation, saving and the interpreter's exit.
-        reserve = 2 * self.validation_seconds + 1.5 + 0.005 * self.budget.seconds
+        # Reading the graph counts too, and so does the last validation.
+        reserve = 2 * self.validation_seconds + self.budget.closing_seconds
         available = max(self.budget.seconds - self.began - reserve, 1e-3)
         return max(self.history.seconds / available, _SCHEDULE_MARKS[self.history.stalls])
 
@@ -117,10 +117,13 @@ class _Run:
         history.checks_without_gain = 0 if gained else history.checks_without_gain + 1
         if mrr is not None:
             history.curve.append((history.steps, mrr))
+            self.progress.measured(history.steps, mrr)
             if history.best_mrr is None or mrr >= history.best_mrr:
                 history.best_mrr = mrr
                 self.best = {name: value.detach().clone() for name, value in self.trainee.model.state_dict().items()}
-        if history.checks_without_gain >= _PATIENCE and self.budget.stop_when_stalled:
+        # Late gains are small beside the noise of a validation, so patience grows with the run.
+        patience = max(_PATIENCE, len(history.curve) // 5)
+        if history.checks_without_gain >= patience and self.budget.stop_when_stalled:
             history.stalls = drops_passed(history.fraction) + 1
             history.checks_without_gain = 0
 

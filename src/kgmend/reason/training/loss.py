@@ -2,20 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from kgmend.reason.executor import Batch, execute, scoring
-from kgmend.reason.models.base import EmbeddingModel
+from kgmend.reason.executor import execute, scoring
+from kgmend.reason.models.base import EmbeddingModel, QueryModel
 from kgmend.reason.models.context import Context
 from kgmend.reason.query.edges import Ids
-from kgmend.reason.query.sets import QuerySet
+from kgmend.reason.query.sets import Batch, QuerySet
 
 Selection = Sequence[tuple[QuerySet, Ids]]
 """Some rows of each of some query sets."""
+
+
+class Lesson(Protocol):
+    """Weighted queries that a model, or a category's copy of its weights, can learn from."""
+
+    @property
+    def batches(self) -> list[Batch]: ...
+
+    @property
+    def weights(self) -> Tensor: ...
+
+    def losses(self, model: QueryModel, context: Context) -> Tensor:
+        """Each query's loss, times its weight."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,20 @@ class Examples:
     answers: Tensor
     weights: Tensor
     negatives: Tensor
+
+    def losses(self, model: QueryModel, context: Context) -> Tensor:
+        assert isinstance(model, EmbeddingModel)
+        states = execute(model, self.batches, context)
+        at = scoring(context, self.batches)
+        count, options, width = states.shape
+        groups = len(self.negatives)
+        positive = model.score(states, model.candidates(self.answers[:, None], at), at)[..., 0]
+        grouped = states if count % groups == 0 else pad(states, (0, 0, 0, 0, 0, -count % groups), value=1.0)
+        negative = model.score(grouped.reshape(groups, -1, width), model.candidates(self.negatives, at), at)
+        negative = negative.reshape(-1, options, negative.shape[-1])[:count]
+        if options > 1:
+            positive, negative = positive.amax(1, keepdim=True), negative.amax(1, keepdim=True)
+        return self.weights * model.loss(positive.squeeze(1), negative.squeeze(1))
 
 
 def draw_examples(
@@ -48,19 +76,5 @@ def draw_examples(
     )
 
 
-def weighted_losses(model: EmbeddingModel, examples: Examples, context: Context) -> Tensor:
-    states = execute(model, examples.batches, context)
-    at = scoring(context, examples.batches)
-    count, options, width = states.shape
-    groups = len(examples.negatives)
-    positive = model.score(states, model.candidates(examples.answers[:, None], at), at)[..., 0]
-    grouped = states if count % groups == 0 else pad(states, (0, 0, 0, 0, 0, -count % groups), value=1.0)
-    negative = model.score(grouped.reshape(groups, -1, width), model.candidates(examples.negatives, at), at)
-    negative = negative.reshape(-1, options, negative.shape[-1])[:count]
-    if options > 1:
-        positive, negative = positive.amax(1, keepdim=True), negative.amax(1, keepdim=True)
-    return examples.weights * model.loss(positive.squeeze(1), negative.squeeze(1))
-
-
-def mean_loss(model: EmbeddingModel, examples: Examples, context: Context) -> Tensor:
-    return weighted_losses(model, examples, context).sum() / examples.weights.sum()
+def mean_loss(model: QueryModel, examples: Lesson, context: Context) -> Tensor:
+    return examples.losses(model, context).sum() / examples.weights.sum()

@@ -18,11 +18,12 @@ from kgmend.reason.training.embedding import Regime
 from kgmend.reason.training.links import LinkRegime
 
 _SMALL_DIMENSION = 32
+_MAX_COMPLEX_WEIGHTS = 1 << 26
 
 
 def link_sizes(splits: Splits, options: TrainingOptions, device: torch.device) -> tuple[Architecture, LinkRegime]:
     triples = 2 * len(splits.train)
-    rank = options.dimension or (1000 if options.paper else 64 if splits.entities < 1000 else 256)
+    rank = options.dimension or (1000 if options.paper else _affordable_rank(splits, options))
     regime = LinkRegime(
         rate=options.learning_rate or 0.1,
         batch=options.batch or (1000 if options.paper else int(np.clip(triples // 64, 32, 512))),
@@ -34,6 +35,17 @@ def link_sizes(splits: Splits, options: TrainingOptions, device: torch.device) -
         seed=options.seed,
     )
     return Architecture(splits.entities, splits.relations, rank), regime
+
+
+def _affordable_rank(splits: Splits, options: TrainingOptions) -> int:
+    """A higher rank needs a longer run to pay off, and slows every answer."""
+    if len(splits.train) < 1000:
+        return 64
+    long_run = (options.minutes or 0) >= max(20, len(splits.train) / 10_000)
+    rank = 512 if long_run and splits.entities <= 30_000 else 256
+    while rank > 32 and rank * splits.entities > _MAX_COMPLEX_WEIGHTS:
+        rank //= 2
+    return rank
 
 
 def embedding_sizes(

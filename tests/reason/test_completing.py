@@ -1,0 +1,99 @@
+"""Probabilities, missing triples and new facts, on a graph whose truth is known."""
+
+import numpy as np
+import polars as pl
+import pytest
+from reason.toys import club_triples, write_table
+
+import kgmend
+from kgmend import KgmendError
+from kgmend.reason.predictions import PREDICTED_GRAPH, as_graph
+
+MISSING = {(f"p{number}", "member", f"club{number % 6}") for number in (0, 1, 2)}
+ROWS = [row for row in club_triples() if row not in MISSING] + [("p3", "knows", "p3")]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return kgmend.train(write_table(tmp_path_factory.mktemp("graph") / "clubs.tsv", ROWS), steps=200)
+
+
+def plain(table):
+    return [tuple(term[1:-1] for term in row) for row in table.select("subject", "predicate", "object").iter_rows()]
+
+
+def predicted(model, pattern, top=1):
+    return model.ask(f"SELECT ?x {{ {pattern} }}", top).filter(known=False)["answer"].to_list()
+
+
+def test_the_left_out_triples_are_suggested_first(model):
+    found = model.complete(top=3, relations=["member"])
+    assert set(plain(found)) == MISSING
+    assert found["object_label"].sort().to_list() == ["club0", "club1", "club2"]
+
+
+def test_suggestions_are_new_distinct_and_in_order(model):
+    found = model.complete(top=200)
+    assert len(set(plain(found)) - set(ROWS)) == 200
+    assert found["probability"].is_sorted(descending=True)
+    bar = found["probability"][20]
+    assert plain(model.complete(top=200, threshold=bar)) == plain(found.filter(pl.col("probability") >= bar))
+    assert plain(model.complete(top=20)) == plain(found)[:20]
+    with pytest.raises(KgmendError, match=r"no relation <membr>\. Did you mean <member>"):
+        model.complete(relations=["membr"])
+
+
+def test_probabilities_are_the_rates_of_a_graph_made_by_chance(tmp_path):
+    """Each `a` edge has a `b` beside it with chance 1/2, and each `c` edge always. Two fifths of `b` are held out."""
+    rng, parts = np.random.default_rng(0), {"train": [], "valid": []}
+    for head, tail in np.unique(rng.integers(400, size=(4000, 2)), axis=0):
+        first = rng.choice(["a", "c"])
+        parts["train"].append((f"e{head}", first, f"e{tail}"))
+        if first == "c" or rng.random() < 0.5:
+            parts["valid" if rng.random() < 0.4 else "train"].append((f"e{head}", "b", f"e{tail}"))
+    for name, rows in parts.items():
+        write_table(tmp_path / f"{name}.tsv", rows)
+    model = kgmend.train(tmp_path, steps=30, dimension=4)
+    found = model.complete(top=3000, relations=["b"])
+    beside = {(head, tail): first for head, first, tail in parts["train"]}
+    kinds = pl.Series([beside.get((head, tail)) for head, _, tail in plain(found)])
+    means = dict(found.group_by(kinds.alias("kind")).agg(pl.mean("probability")).iter_rows())
+    assert means == {
+        "c": pytest.approx(1, abs=0.15),
+        "a": pytest.approx(0.2 / 0.7, abs=0.1),
+        None: pytest.approx(0, abs=0.02),
+    }
+    evaluation = model.evaluate(count=100)
+    assert evaluation.table.filter(type="1p")["ece"][0] < 6
+    assert evaluation.reliability["answers"].sum() > 1000
+
+
+def test_training_ignores_predictions(model):
+    graph = as_graph(model.complete(top=3, relations=["member"]), {})
+    assert (len(graph), set(graph.frame["graph"])) == (18, {PREDICTED_GRAPH})
+    assert len(model.add(graph).dataset.facts) == len(ROWS)
+
+
+def test_added_facts_are_known_and_a_new_entity_gets_predictions(model, tmp_path):
+    friends = [("newcomer", "knows", f"p{number}") for number in (4, 10, 16, 22)]
+    rows = [*friends, ("p0", "member", "club0"), ("p0", "leads", "club0"), ROWS[0]]
+    model.add(write_table(tmp_path / "new.tsv", rows)).save(tmp_path / "grown")
+    grown = kgmend.load_model(tmp_path / "grown")
+    assert len(grown.dataset.facts) == len(ROWS) + 6
+    assert grown.ask("SELECT ?x { ?x <leads> ?c ; <member> ?c }", 0)["answer"].to_list() == ["p0"]
+    assert predicted(grown, "<newcomer> <member> ?x") == ["club4"]
+    assert {int(name[1:]) % 6 for name in predicted(grown, "<newcomer> <knows> ?x", 4)} == {4}
+    assert predicted(grown, "<p1> <member> ?x") == ["club1"]
+    assert grown.fitted.model.predictor.entities[:-1].equal(model.fitted.model.predictor.entities)
+    assert "<newcomer>" not in model.dataset.vocabulary
+
+
+def test_added_facts_keep_literals_labels_and_blank_nodes_apart(tmp_path):
+    (tmp_path / "old.ttl").write_text("@prefix : <urn:x:> . :a :p :b, [ :p :b ] ; :size 1 . :c :name 'Cee' .")
+    (tmp_path / "new.ttl").write_text("@prefix : <urn:x:> . [] :p :c . :b :name 'Bee' ; :size 2 .")
+    model = kgmend.train(tmp_path / "old.ttl", steps=5).add(tmp_path / "new.ttl")
+    assert model.ask("SELECT ?x { [] :p ?x FILTER(?x IN (:b, :c)) }", 0)["label"].sort().to_list() == ["Bee", "Cee"]
+    assert model.ask("SELECT ?x { ?x :p :b, :c }", 0).is_empty()
+    assert model.ask("SELECT ?x { [] :size ?x }", 0)["answer"].sort().to_list() == ["1", "2"]
+    with pytest.raises(KgmendError, match="literals"):
+        model.complete(relations=[":size"])
