@@ -21,7 +21,9 @@ def tag(name: str, *children: object, style: str = "") -> Html:
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]], decimals: int = 3) -> Html:
     rows = list(rows)
     is_numeric = [any(isinstance(row[n], int | float) for row in rows) for n in range(len(heading))]
-    styles = [f"text-align:{'right' if numeric else 'left'};vertical-align:top" for numeric in is_numeric]
+    styles = [
+        f"text-align:{'right' if numeric else 'left'};vertical-align:top;padding:0.3em 0.6em" for numeric in is_numeric
+    ]
 
     def line(name: str, cells: Sequence[object]) -> Html:
         cells = [f"{cell:.{decimals}f}" if isinstance(cell, float) else cell for cell in cells]
