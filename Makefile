@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test
+.PHONY: demo serve test
 
 demo: $(VENV)/.installed
 	$(BIN)/kgmend demo
+
+serve: $(VENV)/.installed
+	$(BIN)/kgmend serve
 
 test: $(VENV)/.installed
 	$(BIN)/ruff check .

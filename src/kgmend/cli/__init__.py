@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kgmend.cli import ask, complete, demo, enrich, graph, reason, train
+from kgmend.cli import ask, complete, demo, enrich, graph, reason, serve, train
 from kgmend.errors import KgmendError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(complete.complete)
 app.command()(complete.add)
 app.command()(reason.evaluate)
 app.command()(reason.sample)
+app.command()(serve.serve)
 
 
 def main() -> None:

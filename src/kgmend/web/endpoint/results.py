@@ -1,0 +1,81 @@
+"""A query's result in the format that the client accepts."""
+
+import io
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+from xml.sax.saxutils import escape
+
+import mimeparse
+import pyoxigraph as ox
+
+from kgmend.graph import terms
+from kgmend.web.endpoint import disguise
+from kgmend.web.limits import Refusal, megabytes
+
+
+class Reply(NamedTuple):
+    body: bytes
+    media_type: str
+
+
+class _Format(NamedTuple):
+    syntax: Any
+    escape: Callable[[str], str]
+    """How the format writes an IRI's text."""
+
+
+def _in_json(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
+def _in_xml(text: str) -> str:
+    return escape(text, {'"': "&quot;"})
+
+
+def _in_csv(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(',"\r\n') else text
+
+
+def _in_brackets(text: str) -> str:
+    return terms.iri(text)[1:-1]
+
+
+# The first of each is the default.
+TABLE_FORMATS = {
+    "application/sparql-results+json": _Format(ox.QueryResultsFormat.JSON, _in_json),
+    "application/sparql-results+xml": _Format(ox.QueryResultsFormat.XML, _in_xml),
+    "text/csv": _Format(ox.QueryResultsFormat.CSV, _in_csv),
+    "text/tab-separated-values": _Format(ox.QueryResultsFormat.TSV, _in_brackets),
+    "application/json": _Format(ox.QueryResultsFormat.JSON, _in_json),
+    "application/xml": _Format(ox.QueryResultsFormat.XML, _in_xml),
+}
+GRAPH_FORMATS = {
+    "text/turtle": _Format(ox.RdfFormat.TURTLE, _in_brackets),
+    "application/n-triples": _Format(ox.RdfFormat.N_TRIPLES, _in_brackets),
+    "application/rdf+xml": _Format(ox.RdfFormat.RDF_XML, _in_xml),
+    "application/ld+json": _Format(ox.RdfFormat.JSON_LD, _in_json),
+}
+
+
+class _Bounded(io.BytesIO):
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self.most = most
+
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > self.most:
+            raise Refusal(f"The result is larger than the limit of {megabytes(self.most)}. Add a LIMIT.", 422)
+        return super().write(data)
+
+
+def serialised(result: Any, offers: Mapping[str, _Format], accept: str, most_bytes: int) -> Reply:
+    try:
+        media_type = mimeparse.best_match(list(offers)[::-1], accept or "*/*")
+    except ValueError:
+        media_type = ""
+    if not media_type:
+        raise Refusal(f"The Accept header names none of this result's formats: {', '.join(offers)}.", 406)
+    chosen, output = offers[media_type], _Bounded(most_bytes)
+    result.serialize(output, chosen.syntax)
+    return Reply(disguise.reveal(output.getvalue().decode(), chosen.escape).encode(), media_type)

@@ -1,0 +1,1 @@
+"""The workbench's Enrich half: an example to edit, and the pipeline learned from it."""

@@ -1,0 +1,1 @@
+"""The workbench's Reason half: training, asking, and reviewing suggestions."""
