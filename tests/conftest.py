@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from kgmend.cluster import LOOPBACK, environment, password, starting_privately
+
 # The tests' models are tiny. On a busy machine, torch's threads would spend most of their time waiting for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -24,3 +26,17 @@ def kgmend_command():
         return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """The address of a Ray cluster of two nodes on loopback, for `kgmend.cluster.connected` or `--cluster`."""
+    with environment(LOOPBACK | password()):
+        pytest.importorskip("ray.data", reason="needs the ray extra")
+        from ray.cluster_utils import Cluster
+
+        with environment(starting_privately(tmp_path_factory.mktemp("home"))):
+            nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False, "no_monitor": True})
+            nodes.add_node()
+        yield nodes.address
+        nodes.shutdown()
