@@ -48,6 +48,23 @@ def test_a_reference_is_looked_up_in_and_a_failure_is_reported(server):
     assert [line["triple"][1] for line in preview["after"] if line["is_changed"]] == [":size"]
 
 
+def test_a_preview_brings_the_record_that_a_step_looks_up(server):
+    head, towns = "@prefix : <http://example.org/> . ", {"a": "Aachen", "b": "Bremen", "c": "Cottbus"}
+    people = "".join(f':{key} :home "{town}" . ' for key, town in towns.items())
+    places = "".join(f':town{number} :name "{town}" . ' for number, town in enumerate(towns.values()))
+    server.put("/api/uploads/source/people.ttl", content=head + people)
+    server.put("/api/uploads/source/towns.ttl", content=head + places)
+    server.post("/api/enrich/example", json={"records": [":a", ":town0"]})
+    server.put("/api/enrich/example/after", json={"turtle": head + ':a :home :town0 . :town0 :name "Aachen" .'})
+    server.post("/api/enrich/learn")
+    assert finished(server, "enrich")["status"] == "done"
+    preview = server.get("/api/enrich/preview", params={"record": ":b"}).json()
+    assert sorted(line["triple"] for line in preview["after"]) == [
+        [":b", ":home", ":town1"],
+        [":town1", ":name", '"Bremen"'],
+    ]
+
+
 def test_a_verdict_stays_and_its_triple_is_not_suggested_again(server):
     def suggested():
         server.post("/api/reason/suggestions", json={"count": 2})

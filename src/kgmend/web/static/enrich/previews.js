@@ -1,7 +1,7 @@
 // Other records before and after, and the dialog that corrects one.
 
 import { api, get } from "../api.js";
-import { byId, fill, html, reporting } from "../dom.js";
+import { byId, count, fill, html, reporting } from "../dom.js";
 import { Editor } from "./editor.js";
 import { records } from "./triples.js";
 
@@ -19,7 +19,8 @@ export const previewOf = (preview, correct) =>
       html("button", { "aria-label": `Correct ${preview.name}`, onclick: () => correct(preview.record) }, "Correct")),
     html("div", { class: "pair diff" },
       html("div", { role: "group", "aria-label": "Before" }, records(preview.before, "del")),
-      html("div", { role: "group", "aria-label": "After" }, records(preview.after, "ins"))));
+      html("div", { role: "group", "aria-label": "After" }, records(preview.after, "ins"))),
+    preview.absent > 0 && html("p", { class: "hint" }, `Other records give it ${count(preview.absent, "more triple")} in the whole result.`));
 
 export async function openCorrection(record, draft) {
   const preview = await get("enrich/preview", { record });
