@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from kgmend.errors import KgmendError
 
@@ -54,7 +55,7 @@ def connected(address: str) -> Iterator[None]:
             import ray.data
         except ImportError as error:
             raise KgmendError("--cluster needs the ray extra: pip install 'kgmend[ray]'") from error
-        quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+        quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         try:
             if address == LOCAL:
                 home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kgmend-")))
