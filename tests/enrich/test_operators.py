@@ -151,7 +151,8 @@ def pipeline_of(step, inputs, folder):
 
 
 def test_every_operator_has_a_case():
-    assert {yaml.safe_load(step)["op"] for step, *_ in CASES} == set(registry())
+    """But for predict, whose triples go to a graph of their own; it is tested with the models."""
+    assert {yaml.safe_load(step)["op"] for step, *_ in CASES} == set(registry()) - {"predict"}
 
 
 @every_case

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from reason.toys import club_triples, write_table
 
 import kgmend
@@ -97,3 +98,39 @@ def test_added_facts_keep_literals_labels_and_blank_nodes_apart(tmp_path):
     assert model.ask("SELECT ?x { [] :size ?x }", 0)["answer"].sort().to_list() == ["1", "2"]
     with pytest.raises(KgmendError, match="literals"):
         model.complete(relations=[":size"])
+
+
+def test_a_cluster_suggests_the_same_triples(model, cluster):
+    here, there = (
+        model.complete(top=30, cluster=address).sort("subject", "predicate", "object") for address in (None, cluster)
+    )
+    assert_frame_equal(here, there, abs_tol=1e-4)
+
+
+def test_a_category_is_suggested_as_an_object_only(tmp_path):
+    rows = [f'<urn:p{n}> <urn:in> <urn:c{n % 2}> ; <urn:colour> "{"red" if n % 2 else "blue"}" .' for n in range(1, 30)]
+    (tmp_path / "graph.ttl").write_text("\n".join([*rows, "<urn:p0> <urn:in> <urn:c0> ."]))
+    found = kgmend.train(tmp_path / "graph.ttl", steps=100).complete(top=5000)
+    assert found.row(0)[:3] == ("<urn:p0>", "<urn:colour>", '"blue"')
+    assert not found["subject"].str.starts_with('"').any()
+
+
+def test_the_commands_write_a_table_and_a_larger_model(model, tmp_path, kgmend_command):
+    model.save(tmp_path / "model")
+    write_table(tmp_path / "new.tsv", [("=new", "knows", f"p{number}") for number in (4, 10, 16, 22)])
+    added = kgmend_command("add", "model", "new.tsv", "-o", "model", cwd=tmp_path)
+    assert "4 more facts, 1 more entities" in added.stdout, added.stderr
+    kgmend_command("complete", "model", "-o", "out.csv", "--relation", "member", "--top", "4", cwd=tmp_path)
+    written = pl.read_csv(tmp_path / "out.csv")
+    assert set(written.select("subject", "predicate", "object").rows()) == MISSING | {("'=new", "member", "club4")}
+
+
+def test_a_pipeline_predicts_into_a_graph_of_its_own(tmp_path):
+    source = write_table(tmp_path / "clubs.tsv", ROWS)
+    step = "{op: predict, predicates: '<member>', top: 3, threshold: 0.01, steps: 200}"
+    (tmp_path / "p.yaml").write_text(f"version: 1\nsources: {{clubs: clubs.tsv}}\nsteps: [{step}]")
+    result = kgmend.load_pipeline(tmp_path / "p.yaml").run(source)
+    assert result.frame.filter(pl.col("graph").is_null()).equals(kgmend.read(source).frame)
+    assert set(plain(result.frame.filter(graph=PREDICTED_GRAPH, predicate="<member>"))) == MISSING
+    with pytest.raises(KgmendError, match="named graphs"):
+        result.write(tmp_path / "out.nt")

@@ -1,8 +1,11 @@
+import io
+
 import pytest
 from reason.toys import club_triples, write_table
 
 import kgmend
-from kgmend.reason.sparql import is_finished, split_queries
+from kgmend.cli.ask import ask
+from kgmend.reason.query_text import is_finished, split_queries
 
 ROWS = [row for row in club_triples() if row != ("p0", "member", "club0")]
 
@@ -75,3 +78,14 @@ def test_a_file_of_queries_gives_the_answers_of_each(model):
         assert together.filter(query=number)["answer"].equals(model.ask(query, top=2)["answer"])
     with pytest.raises(kgmend.KgmendError, match="query 2: "):
         model.ask_many([queries[0], "SELECT"])
+
+
+def test_the_prompt_answers_until_its_input_ends_and_survives_a_mistake(model, tmp_path, monkeypatch, capsys):
+    model.save(tmp_path / "model")
+    typed = io.StringIO("SELECT ?x { <nobody> <member> ?x }\nSELECT ?x {\n <p1> <member> ?x }\n")
+    monkeypatch.setattr(typed, "isatty", lambda: True)
+    monkeypatch.setattr("sys.stdin", typed)
+    ask(tmp_path / "model", top=0, style="csv")
+    printed = capsys.readouterr()
+    assert "no entity <nobody>" in printed.err
+    assert "club1,club1,1.0,true" in printed.out

@@ -1,5 +1,7 @@
 """The command line. Commands import the library inside their bodies, so that `--help` stays quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -30,6 +32,9 @@ app.command()(serve.serve)
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Importing torch makes a million objects that never die. Looking through them would take a quarter of an `ask`.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except KgmendError as error:

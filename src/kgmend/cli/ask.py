@@ -33,7 +33,7 @@ def ask(
         raise typer.BadParameter("give a query or --file, not both.")
     from kgmend.graph import formats
     from kgmend.reason.model import load_model
-    from kgmend.reason.sparql import split_queries
+    from kgmend.reason.query_text import split_queries
 
     loaded = load_model(model)
     if query is not None:
@@ -49,7 +49,7 @@ def ask(
 
 
 def _prompt(model: "Model", top: int, explain: bool, style: str) -> None:
-    from kgmend.reason.sparql import is_finished
+    from kgmend.reason.query_text import is_finished
 
     # Line editing and history, where the platform has them.
     with contextlib.suppress(ImportError):

@@ -26,6 +26,7 @@ def complete(
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="The most triples to write.")] = 1000,
     threshold: Annotated[float, typer.Option(min=0, max=1, help="The least probability to write.")] = 0.0,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Ray cluster's HOST:PORT, or local.")] = None,
 ) -> None:
     """Write the likeliest missing triples, with their probabilities."""
     import polars as pl
@@ -38,7 +39,7 @@ def complete(
     check_output(output, [model, *model.glob("*")])
     loaded = load_model(model)
     with terminal_progress() as progress:
-        found = loaded.complete(top, relations or (), threshold, progress)
+        found = loaded.complete(top, relations or (), threshold, progress, cluster)
     if extension in formats.TABLE_SEPARATORS:
         table = found.with_columns(
             columns.plain(pl.col(name)).fill_null(pl.col(name)).alias(name) for name in columns.TRIPLE

@@ -1,5 +1,6 @@
 """`train`."""
 
+import os
 import shlex
 import time
 from pathlib import Path
@@ -64,6 +65,8 @@ def train(
     with terminal_progress() as progress:
         checkpoint = Path(f"{output.absolute()}.checkpoint")
         trained = train_model(graph, checkpoint=checkpoint, progress=progress, started=started, **options)
+        if os.environ.get("RANK", "0") != "0" and "TORCHELASTIC_RUN_ID" in os.environ:
+            return  # Under torchrun, the first process writes the model.
         trained.save(output)
     print(f"Wrote {output}: {trained}.")
     typer.echo(f"For queries to try: kgmend inspect {shlex.quote(str(output))}", err=True)

@@ -5,48 +5,46 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+import torch
 
 from kgmend.errors import KgmendError
-from kgmend.graph import columns
 from kgmend.reason.data.dataset import Dataset
 from kgmend.reason.executor import score_entities
 from kgmend.reason.explaining import EVIDENCE, Explainer
 from kgmend.reason.models.context import Context
-from kgmend.reason.models.search import Search
+from kgmend.reason.models.search import Search, rows_at_once
 from kgmend.reason.query.cycles import Cut, stated_answers
 from kgmend.reason.query.edges import Ids
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.sets import Batch
 from kgmend.reason.query.shapes import shape_of
 from kgmend.reason.query.tree import Among, Anchor, Follow, Tree, any_of, children, numbers, with_children
-from kgmend.reason.ranking import Floats, queries_at_once
+from kgmend.reason.ranking import Floats
 from kgmend.reason.training.fitting import Fitted
 
 _MAX_MATCHES = 16
 _ASSIGNMENTS_TRIED = 64
 
 
+@torch.inference_mode()
 def answer(
     queries: Sequence[Sequence[Cut]], dataset: Dataset, fitted: Fitted, top: int | None, explain: bool
 ) -> list[pl.DataFrame]:
-    """For each query, every known answer and then the `top` likeliest others."""
+    """For each query, every known answer and then the `top` likeliest others. `term` has their N-Triples spelling."""
     model = fitted.model
     if top is not None and top < 0:
         raise KgmendError(f"top cannot be negative, but it is {top}.")
     if explain and not isinstance(model, Search):
         raise KgmendError(f"A {model.name} model cannot explain its answers, since it follows no edges. Train search.")
-    tables, size = [], queries_at_once(len(dataset.vocabulary.nodes))
+    tables, size = [], rows_at_once(len(dataset.vocabulary.nodes))
     for batch in (queries[start : start + size] for start in range(0, len(queries), size)):
         trees = [[tree for option in cuts for tree in _likely_trees(option, dataset, fitted)] for cuts in batch]
         for cuts, options, scores, best in zip(batch, trees, *_best_scores(trees, dataset, fitted), strict=True):
             known = stated_answers(cuts, dataset.known)
             rows = _ranked(scores, np.array(list(known), int), top, dataset, searching=isinstance(model, Search))
-            table = dataset.vocabulary.nodes[rows].select(
-                answer=columns.plain(pl.col("term")).fill_null(pl.col("term")),
-                label="label",
-                score=pl.Series(scores[rows], dtype=pl.Float64, nan_to_null=True),
-                known=pl.Series(np.arange(len(rows)) < len(known)),
-            )
+            text, label, term = dataset.vocabulary.shown[rows]
+            score = pl.Series("score", scores[rows].astype(np.float64), nan_to_null=True)
+            table = pl.DataFrame([text, label, score, pl.Series("known", np.arange(len(rows)) < len(known)), term])
             if explain and isinstance(model, Search):
                 explainer, evidence = Explainer(dataset, model, Context(adapter=fitted.adaptation)), []
                 for entity in rows.tolist():
@@ -77,7 +75,7 @@ def _best_scores(trees: list[list[Tree]], dataset: Dataset, fitted: Fitted) -> t
     for query, options in enumerate(trees):
         for option, tree in enumerate(options):
             by_shape[shape_of(tree)].append((query, option))
-    size = queries_at_once(scores.shape[1])
+    size = rows_at_once(scores.shape[1])
     for shape, members in by_shape.items():
         for part in (members[start : start + size] for start in range(0, len(members), size)):
             batch = Batch(shape, np.array([numbers(trees[query][option]) for query, option in part], np.int64))

@@ -13,7 +13,6 @@ from kgmend.errors import KgmendError
 from kgmend.progress import Progress
 from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import Dataset, load_dataset, split_folder
-from kgmend.reason.examples import read_examples
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.distances import TERMS_WORTH_COMPILING
 from kgmend.reason.models.search import Search
@@ -22,7 +21,7 @@ from kgmend.reason.query.edges import Edges, Ids, Splits, with_inverses
 from kgmend.reason.query.sampling import sample_split
 from kgmend.reason.query.sets import QuerySet, renumbered
 from kgmend.reason.query.shapes import NEGATION_TYPES, POSITIVE_TYPES, SHAPES, TEST_TYPES
-from kgmend.reason.ranking import Ranks, link_ranks, measure
+from kgmend.reason.ranking import Ranks, calibration_error, link_ranks, measure, reliability
 from kgmend.reason.training.fitting import Fitted
 
 _FIGURES = ("mrr", "hits1", "hits3", "hits10", "missing1", "missing2", "missing3", "full", "full_share", "ece")
@@ -72,6 +71,8 @@ def evaluate(
     elif queries.is_dir():
         test = _benchmark(dataset, queries, sampled, count, progress)
     else:
+        from kgmend.reason.examples import read_examples  # Its libraries would slow every `ask`.
+
         description = f"The answers in {queries} that the graph does not state."
         visible = dataset.splits.index(dataset.learnable_facts())
         test = _Test(
@@ -101,21 +102,12 @@ def evaluate(
         table = table.vstack(pl.DataFrame([_row(links)], _COLUMNS))
     description = f"{test.description} Filtered, in percent; ties take their expected rank."
     percent = pl.col(pl.Float64) * 100
-    return Evaluation(description, table.with_columns(percent), _reliability(ranked).with_columns(percent))
+    return Evaluation(description, table.with_columns(percent), pl.DataFrame(reliability(ranked)).with_columns(percent))
 
 
 def _row(ranks: Ranks) -> dict[str, Any]:
     hits = {f"hits{within}": ranks.hits(within) for within in (1, 3, 10)}
-    bins = _reliability([ranks])
-    error = ((bins["score"] - bins["right"]).abs() * bins["answers"]).sum() / len(ranks.claimed) if len(bins) else None
-    return {"type": ranks.type, "queries": ranks.queries, "mrr": ranks.mrr, **hits, "ece": error}
-
-
-def _reliability(ranked: Sequence[Ranks]) -> pl.DataFrame:
-    """For each tenth of the scale: how many answers have such a score, its mean, and the share that is right."""
-    answers = pl.concat(pl.DataFrame({"score": ranks.claimed, "right": ranks.right}) for ranks in ranked)
-    tenths = answers.cast(pl.Float64).group_by((pl.col("score") * 10).floor().clip(0, 9).alias("from") / 10)
-    return tenths.agg(pl.len().alias("answers"), pl.mean("score", "right")).sort("from")
+    return {"type": ranks.type, "queries": ranks.queries, "mrr": ranks.mrr, **hits, "ece": calibration_error(ranks)}
 
 
 def _by_difficulty(ranks: Ranks, queries: QuerySet, test: _Test) -> dict[str, float | None]:

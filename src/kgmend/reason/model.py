@@ -14,18 +14,19 @@ from kgmend.graph import Source, columns, read
 from kgmend.progress import SILENT, Progress
 from kgmend.reason import sparql, storage
 from kgmend.reason.answering import answer
-from kgmend.reason.completion import likeliest_triples
+from kgmend.reason.completion import Wanted, likeliest_triples
 from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import Dataset, load_dataset, split_folder
 from kgmend.reason.data.growth import with_facts
 from kgmend.reason.evaluation import Evaluation, evaluate
-from kgmend.reason.examples import read_examples
 from kgmend.reason.hardware import choose_device
+from kgmend.reason.memory import check_memory
 from kgmend.reason.models.search import Search
 from kgmend.reason.options import TrainingOptions
 from kgmend.reason.query.cycles import Cut, cut
 from kgmend.reason.query.planner import plan
 from kgmend.reason.suggestions import sample_sparql
+from kgmend.reason.training import team
 from kgmend.reason.training.fitting import Fitted, GivenQueries, fit_model
 from kgmend.reason.training.growth import grown
 
@@ -40,14 +41,16 @@ class Model:
         if isinstance(fitted.model, Search):
             fitted.model.know(dataset.known)
 
-    def ask(self, query: str, top: int | None = 10, explain: bool = False) -> pl.DataFrame:
+    def ask(self, query: str, top: int | None = 10, explain: bool = False, terms: bool = False) -> pl.DataFrame:
         """Answer a SPARQL SELECT of one variable, as the columns answer, label, score and known.
 
         Every known answer comes first, then the `top` likeliest others; None ranks every entity. `explain` adds the
-        column evidence, with the edges of each answer's best derivation.
+        column evidence, with the edges of each answer's best derivation. `terms` adds the column term, with each
+        answer in N-Triples spelling, which tells an IRI from a literal.
         """
         cuts, limit = self._planned(query)
-        return answer([cuts], self.dataset, self.fitted, top, explain)[0][:limit]
+        table = answer([cuts], self.dataset, self.fitted, top, explain)[0][:limit]
+        return table if terms else pl.DataFrame([column for column in table if column.name != "term"])
 
     def ask_many(self, queries: Sequence[str], top: int | None = 10, explain: bool = False) -> pl.DataFrame:
         """As `ask`, in batches. The first column, query, numbers the queries from 1."""
@@ -61,7 +64,7 @@ class Model:
                 raise KgmendError(f"query {number}: {error}") from error
         tables = answer([cuts for cuts, _ in planned], self.dataset, self.fitted, top, explain)
         return pl.concat(
-            table[:limit].select(pl.repeat(number, pl.len()).alias("query"), pl.all())
+            table[:limit].select(pl.repeat(number, pl.len()).alias("query"), pl.exclude("term"))
             for number, (table, (_, limit)) in enumerate(zip(tables, planned, strict=True), 1)
         )
 
@@ -72,28 +75,30 @@ class Model:
         return [Cut(plan(select))], select.limit
 
     def complete(
-        self, top: int = 1000, relations: Sequence[str] = (), threshold: float = 0.0, progress: Progress = SILENT
+        self,
+        top: int = 1000,
+        relations: Sequence[str] = (),
+        threshold: float = 0.0,
+        progress: Progress = SILENT,
+        cluster: str | None = None,
     ) -> pl.DataFrame:
         """The `top` likeliest missing triples that reach `threshold`, of all relations or of the named ones.
 
         The columns are subject, predicate and object in N-Triples spelling, probability, and the three terms' labels.
+        `cluster` is the address of a Ray cluster, or "local".
         """
-        model, vocabulary, learned = (
-            self._search("suggest triples"),
-            self.dataset.vocabulary,
-            self.dataset.splits.relations,
-        )
+        model, vocabulary = self._search("suggest triples"), self.dataset.vocabulary
         if top < 1 or not 0 <= threshold <= 1:
             raise KgmendError(f"top must be at least 1, and threshold from 0 to 1; they are {top} and {threshold}.")
-        chosen = {
-            vocabulary.relation_named(name): name for name in ([relations] if isinstance(relations, str) else relations)
-        }
-        for name in (name for relation, name in chosen.items() if relation >= learned):
-            raise KgmendError(f"The values of {name} are literals, which are matched but never predicted.")
-        literal = vocabulary.nodes.select(columns.is_literal(pl.col("term"))).to_series().to_numpy()
-        triples, chances = likeliest_triples(
-            model, list(chosen) or range(0, learned, 2), literal, top, threshold, progress
+        names, learned = (
+            [relations] if isinstance(relations, str) else relations,
+            range(0, self.dataset.splits.relations, 2),
         )
+        chosen = {vocabulary.relation_named(name): name for name in names}
+        for name in (name for relation, name in chosen.items() if relation not in learned):
+            raise KgmendError(f"The values of {name} are literals, which are matched but never predicted.")
+        wanted = Wanted(top, threshold, vocabulary.nodes.select(columns.is_literal(pl.col("term")))["term"].to_numpy())
+        triples, chances = likeliest_triples(model, list(chosen) or learned, wanted, cluster, progress)
         labels = vocabulary.decode(triples, "label").select(pl.all().name.suffix("_label"))
         return vocabulary.decode(triples).with_columns(pl.Series("probability", chances, pl.Float64), *labels)
 
@@ -174,10 +179,14 @@ def train(
         progress.note("There are no validation edges, so the quality of predictions cannot be measured.")
     given, folder = GivenQueries(), split_folder(graph)
     if queries:
+        from kgmend.reason.examples import read_examples
+
         given = GivenQueries(examples=read_examples(Path(queries), dataset, for_training=True))
     elif folder and chosen.model != "search" and betae.has_queries(folder, "train"):
         given = GivenQueries(benchmark=betae.read_queries(folder, "train", dataset.splits))
-    fitted = fit_model(dataset.splits, chosen, given, Path(checkpoint) if checkpoint else None, progress, started)
+    check_memory(dataset.splits, chosen)
+    with team.assembled():
+        fitted = fit_model(dataset.splits, chosen, given, Path(checkpoint) if checkpoint else None, progress, started)
     return Model(dataset, fitted)
 
 

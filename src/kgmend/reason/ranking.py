@@ -1,6 +1,6 @@
 """Filtered ranks of hard answers, and the metrics made from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from kgmend.progress import SILENT, Progress
 from kgmend.reason.executor import score_entities
 from kgmend.reason.models.base import QueryModel
 from kgmend.reason.models.context import Context
-from kgmend.reason.models.search import Search
+from kgmend.reason.models.search import Search, rows_at_once
 from kgmend.reason.query.edges import Edges, Ids
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.sets import Batch, QuerySet, answer_matrix, sizes
@@ -21,7 +21,6 @@ from kgmend.reason.query.shapes import SHAPES
 
 Floats = NDArray[np.floating]
 SHOWN = 10
-_SCORES_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,17 @@ class Ranks:
         return float(np.average(1 / self.ranks[chosen], weights=self.weights[chosen])) if chosen.any() else None
 
 
-def queries_at_once(entities: int) -> int:
-    return int(np.clip(_SCORES_AT_ONCE // entities, 1, 512))
+def reliability(ranked: Sequence[Ranks]) -> dict[str, NDArray[np.number]]:
+    """For each tenth of the scale that has answers: their number, their mean score, and the share that is right."""
+    claimed, right = np.concatenate([r.claimed for r in ranked]), np.concatenate([r.right for r in ranked])
+    tenths, members, counts = np.unique(np.minimum(claimed // 0.1, 9), return_inverse=True, return_counts=True)
+    means = {name: np.bincount(members, values) / counts for name, values in (("score", claimed), ("right", right))}
+    return {"from": tenths / 10, "answers": counts, **means}
+
+
+def calibration_error(ranks: Ranks) -> float | None:
+    bins = reliability([ranks])
+    return float(np.average(abs(bins["score"] - bins["right"]), weights=bins["answers"])) if len(ranks.right) else None
 
 
 def filtered_ranks(scores: Floats, easy: csr_array, hard: csr_array) -> Floats:
@@ -92,7 +100,7 @@ def link_ranks(model: Search, triples: Ids, true_edges: Edges, predictor_alone: 
 def _rank_all(
     name: str, queries: QuerySet, score: Callable[[QuerySet], Tensor], progress: Progress, stated: Edges | None = None
 ) -> Ranks:
-    size = queries_at_once(queries.hard.shape[1])
+    size = rows_at_once(queries.hard.shape[1])
     ranks = []
     claims: list[tuple[Floats, NDArray[np.bool_]]] = [(np.zeros(0), np.zeros(0, bool))]
     for start in range(0, len(queries), size):

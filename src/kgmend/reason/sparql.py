@@ -2,8 +2,9 @@
 
 import re
 import threading
+from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, unquote, urljoin
+from urllib.parse import urljoin
 
 from pyparsing import ParseBaseException, ParseResults
 from rdflib import BNode, Literal, URIRef, Variable
@@ -16,11 +17,11 @@ from kgmend.reason.data.vocabulary import Vocabulary
 from kgmend.reason.query import pattern
 from kgmend.reason.query.order import Test
 from kgmend.reason.query.pattern import Atom, Chain, Choice, Condition, Group, Part, Path, Select, Term, Union, Values
+from kgmend.reason.query_text import Names
 
 MAX_QUERY_LENGTH = 20_000
 
 _PARSER = threading.Lock()
-"""pyparsing works out how to call its actions on first use, which two threads cannot do at once."""
 _CONSTRUCTS = {
     "AskQuery": "ASK",
     "ConstructQuery": "CONSTRUCT",
@@ -38,23 +39,21 @@ _CLAUSES = {
     "having": "HAVING",
     "orderby": "ORDER BY",
 }
-_TOKENS = re.compile(
-    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\xa0|#[^\n]*|<(?![\s=?$])((?:(?![\s(][?$&|])[^<>\n])*)>"""
-)
 
 
 def parse(text: str, vocabulary: Vocabulary) -> Select:
     """The graph's own prefixes and the usual ones need no declaration."""
     if len(text) > MAX_QUERY_LENGTH:
         raise KgmendError(f"The query has {len(text):,} characters; the limit is {MAX_QUERY_LENGTH:,}.")
+    names = Names()
     try:
-        with _PARSER:
-            prologue, query = parseQuery(_TOKENS.sub(_quoted, text.removeprefix("\ufeff")))
-        return _Reader(prologue, vocabulary).select(query)
+        prologue, query = _syntax_tree(names.hidden(text.removeprefix("\ufeff")))
+        return _Reader(prologue, names, vocabulary).select(query)
     except ParseBaseException as error:
-        if update := re.search(r"(?i)\b(INSERT|DELETE|LOAD|CLEAR|DROP)\s", text[error.loc :]):
+        if update := re.search(r"(?i)\b(INSERT|DELETE|LOAD|CLEAR|DROP)\s", error.pstr[error.loc :]):
             raise _unsupported(update[1].upper()) from None
-        place = f'near "{unquote(error.line[error.col - 1 :])[:40]}"' if error.loc < len(error.pstr) else "at its end"
+        rest = names.restored(error.line[error.col - 1 :])
+        place = f'near "{rest[:40]}"' if error.loc < len(error.pstr) else "at its end"
         raise KgmendError(
             f"The query has a syntax error in line {error.lineno}, {place}. "
             "A query looks like: SELECT ?x WHERE { <entity> <relation> ?x }"
@@ -65,42 +64,11 @@ def parse(text: str, vocabulary: Vocabulary) -> Select:
         raise KgmendError(f"The query has a syntax error: {error}") from None
 
 
-def split_queries(text: str) -> list[str]:
-    """The queries of a file. Each also gets the prefixes that those before it declare."""
-    queries, start, depth, closed = [], 0, 0, False
-    for mark in re.finditer(
-        r"(?i)[{}]|(?<![\w:?$])(?:PREFIX|BASE|SELECT|ASK|CONSTRUCT|DESCRIBE)(?![\w:])", _masked(text)
-    ):
-        if mark[0] in "{}":
-            depth += 1 if mark[0] == "{" else -1
-            closed = depth <= 0
-        elif closed:
-            queries.append(text[start : mark.start()])
-            start, depth, closed = mark.start(), 0, False
-    queries += [text[start:]] * bool(_masked(text[start:]).strip())
-    declared: dict[str, str] = {}
-    for position, query in enumerate(queries):
-        queries[position] = " ".join([*declared.values(), query])
-        declared |= {found[1]: found[0] for found in re.finditer(r"(?im)^[ \t]*PREFIX\s+(\S*:)\s*<[^<>]*>", query)}
-    return queries
-
-
-def is_finished(text: str) -> bool:
-    """Whether a query that is being typed has closed its braces."""
-    masked = _masked(text)
-    return 0 < masked.count("{") <= masked.count("}")
-
-
-def _masked(text: str) -> str:
-    """The text with its strings, IRIs and comments blanked out."""
-    return _TOKENS.sub(lambda token: " " * len(token[0]), text)
-
-
-def _quoted(token: re.Match[str]) -> str:
-    """Percent-encode IRIs, since a table's identifiers may hold characters that the grammar forbids."""
-    if token[0] == "\xa0":  # As in a query copied from a web page.
-        return " "
-    return token[0] if token[1] is None else f"<{quote(terms.plain(token[0]) if token[1] else '', safe='/:')}>"
+@lru_cache(maxsize=256)
+def _syntax_tree(text: str) -> Any:
+    # pyparsing works out how to call its actions on first use, which two threads cannot do at once.
+    with _PARSER:
+        return parseQuery(text)
 
 
 def _unsupported(construct: str) -> KgmendError:
@@ -111,8 +79,8 @@ def _unsupported(construct: str) -> KgmendError:
 
 
 class _Reader:
-    def __init__(self, prologue: Any, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, prologue: Any, names: Names, vocabulary: Vocabulary) -> None:
+        self.names, self.vocabulary = names, vocabulary
         self.prefixes = dict(vocabulary.usable_prefixes)
         self.base = ""
         for declaration in prologue:
@@ -218,10 +186,10 @@ class _Reader:
 
     def iri(self, node: Any) -> str:
         if isinstance(node, URIRef):
-            text = unquote(str(node))
+            text = terms.plain(f"<{written}>") if (written := self.names.restored(str(node))) else ""
             return text if ":" in text or not self.base else urljoin(self.base, text)
         prefix = node.prefix or ""
         if prefix not in self.prefixes:
             near = did_you_mean(f"{prefix}:", (f"{name}:" for name in self.prefixes))
             raise KgmendError(f'The query uses the prefix "{prefix}:", which neither it nor the graph declares.{near}')
-        return self.prefixes[prefix] + re.sub(r"\\(.)", r"\1", node.localname or "")
+        return self.prefixes[prefix] + re.sub(r"\\(.)", r"\1", self.names.restored(node.localname or ""))

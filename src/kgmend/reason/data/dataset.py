@@ -128,7 +128,7 @@ def _learnable_part(dataset: Dataset, path: Path | None, progress: Progress) -> 
         return splits.train[:0]
     triples = dataset.vocabulary.encode(read(path, progress=progress).frame)
     usable = splits.covers(triples)
-    usable[usable] = ~splits.index(splits.train).holds(triples[usable])
+    usable[usable] = ~splits.graphs("train")[1].holds(triples[usable])
     if not usable.all():
         progress.note(
             f"{path}: left out {np.count_nonzero(~usable):,} triples that training already has or whose terms it lacks."

@@ -68,6 +68,13 @@ class Vocabulary:
         return pl.DataFrame({"subject": nodes[heads], "predicate": predicates[relations // 2], "object": nodes[tails]})
 
     @cached_property
+    def shown(self) -> pl.DataFrame:
+        """Each term as an answer: its text, its label, and its N-Triples spelling."""
+        return self.nodes.select(
+            columns.plain(pl.col("term")).fill_null(pl.col("term")).alias("answer"), "label", "term"
+        )
+
+    @cached_property
     def usable_prefixes(self) -> dict[str, str]:
         """The graph's own and the common ones, which queries need not declare."""
         return self.prefixes | terms.COMMON_PREFIXES | self.prefixes

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from kgmend.reason.models.tables import table
+
 
 class ComplEx(nn.Module):
     """A vector interleaves real and imaginary parts, so that Re <q, conj t> is an ordinary dot product."""
@@ -27,7 +29,7 @@ class ComplEx(nn.Module):
 
 def _small(rows: int, width: int) -> Tensor:
     # The published spread of 1e-3. Uniform, because a normal draw makes loading a model import torch's compiler.
-    return torch.empty(rows, width).uniform_(-1.7e-3, 1.7e-3)
+    return table(rows, width).uniform_(-1.7e-3, 1.7e-3)
 
 
 def as_complex(vectors: Tensor) -> Tensor:

@@ -41,8 +41,9 @@ class Rows:
         for relation, rows in self._runs:
             total[rows].addmm_(weights[rows, 2 : -len(MARKS)], self._tensor(self._features.profile(relation ^ 1)))
         for mark, weight in zip(self.marks, weights[:, -len(MARKS) :].T.contiguous().cpu().numpy(), strict=True):
-            cells = self._tensor(mark.cells)
-            total.put_(cells, total.take(cells).add_(self._tensor(mark.values * weight[mark.rows])))
+            if len(mark.cells):
+                cells = self._tensor(mark.cells)
+                total.put_(cells, total.take(cells).add_(self._tensor(mark.values * weight[mark.rows])))
         return total.clamp_(min=_NEVER / 2).index_put_(self._known, total.new_tensor(_NEVER))
 
     def terms(self, tails: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ from kgmend.reason.query.order import Test
 from kgmend.reason.query.rules import NO_RULES, Rules
 
 BEAM = 16
-BEAM_FLOOR = 0.05
+BEAM_FLOOR = 0.1
 """A head less likely than this share of the likeliest one is left out of the beam."""
 CALIBRATED = ("projection", "negation", "answer")
 ALMOST = 0.9999
@@ -33,10 +33,12 @@ _LOG_FLOOR = -30.0
 _MAX_LOG_SCALE = 4.0
 _TYPICAL_LOG = -3.0
 _SCORES_AT_ONCE = 1 << 21
+_MIN_ROWS = 16
 
 
 def rows_at_once(entities: int) -> int:
-    return int(np.clip(_SCORES_AT_ONCE // entities, 1, 1024))
+    """Few enough to bound memory, and enough that reading the entities' vectors is not all of the work."""
+    return int(np.clip(_SCORES_AT_ONCE // entities, _MIN_ROWS, 512))
 
 
 class Search(QueryModel):
@@ -52,6 +54,10 @@ class Search(QueryModel):
         self.rules = NO_RULES
         # With all of them 0, nothing is calibrated.
         self.projection, self.negation, self.answer = Scalars(0.0, 0.0, 0.0, 0.0), Scalars(0.0), Scalars(0.0, 0.0)
+
+    @property
+    def device(self) -> torch.device:
+        return self.projection.weight.device
 
     def know(self, edges: Edges, rules: Rules | None = None) -> None:
         self.edges, self.rules = edges, rules or self.rules

@@ -61,10 +61,11 @@ def stated_answers(cuts: Sequence[Cut], edges: Edges) -> dict[int, tuple[Cut, Id
         values = [exact_answers(*Batch.of(tree), edges).indices for tree in option.candidates]
         slots = option.slots(values)
         for start in range(0, len(slots), size):
-            rows, entities = exact_answers(shape_of(option.tree), slots[start : start + size], edges).nonzero()
-            entities, first = np.unique(entities, return_index=True)
-            witnesses = {row: (option, slots[start + row]) for row in np.unique(rows[first]).tolist()}
-            found.update(zip(entities.tolist(), map(witnesses.__getitem__, rows[first].tolist()), strict=True))
+            answers = exact_answers(shape_of(option.tree), slots[start : start + size], edges)
+            entities, first = np.unique(answers.indices, return_index=True)
+            rows = (np.searchsorted(answers.indptr, first, "right") - 1).tolist()
+            witnesses = {row: (option, slots[start + row]) for row in set(rows)}
+            found.update(zip(entities.tolist(), map(witnesses.__getitem__, rows), strict=True))
     return found
 
 

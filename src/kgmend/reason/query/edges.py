@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from kgmend.errors import KgmendError
+
 Ids = NDArray[np.integer[Any]]
 _MAX_LOOKUP_CELLS = 1 << 25
 
 
 def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
     """Lay the ranges [start, start + length) end to end. Returns each element's range and its value."""
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    owners = np.arange(len(starts)).repeat(lengths)
+    return owners, np.arange(len(owners)) + (starts + lengths - lengths.cumsum())[owners]
 
 
 def with_inverses(triples: Ids) -> Ids:
@@ -33,12 +35,22 @@ class Edges:
 
     def __init__(self, triples: Ids, entities: int, relations: int) -> None:
         self.entities, self.relations = entities, relations
-        heads, predicates, tails = with_inverses(triples.astype(np.int64)).T
-        self.keys, pairs = np.unique(heads * relations + predicates, return_inverse=True)
+        if entities * relations * entities >= 1 << 63:
+            raise KgmendError(
+                f"A graph of {entities:,} entities and {relations // 2:,} relations is too large to index."
+            )
+        heads, predicates, tails = triples.astype(np.int64, copy=False).T
+        # One number an edge, because sorting numbers is many times as fast as sorting by them.
+        ends = ((heads, predicates, tails), (tails, predicates ^ 1, heads))
+        codes = np.concatenate([(head * relations + relation) * entities + tail for head, relation, tail in ends])
+        codes.sort()
+        keys, tails = np.divmod(codes[np.diff(codes, prepend=-1) != 0], entities)
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        self.keys = keys[starts]
         self.pair_heads, self.pair_relations = np.divmod(self.keys, relations)
         # One row a pair, and an empty last row that stands for every other head and relation.
         self.tails = csr_array(
-            (np.ones(len(pairs), bool), (pairs.astype(np.int32), tails.astype(np.int32))),
+            (np.ones(len(tails), bool), tails.astype(np.int32), np.append(starts, [len(tails)] * 2).astype(np.int32)),
             shape=(len(self.keys) + 1, entities),
         )
         self.fan_out: Ids = np.diff(self.tails.indptr)
@@ -141,5 +153,14 @@ class Splits:
 
     def graphs(self, split: str) -> tuple[Edges, Edges]:
         """The small and the large graph of a split. Easy answers hold on the first, hard ones only on the second."""
-        parts = [self.train, self.valid, self.test][: ("train", "valid", "test").index(split) + 1]
-        return self.index(*parts[:-1]), self.index(*parts)
+        count = ("train", "valid", "test").index(split)
+        return self._first(count), self._first(count + 1)
+
+    def _first(self, count: int) -> Edges:
+        if count not in self._indexes:
+            self._indexes[count] = self.index(*(self.train, self.valid, self.test)[:count])
+        return self._indexes[count]
+
+    @cached_property
+    def _indexes(self) -> dict[int, Edges]:
+        return {}

@@ -98,5 +98,5 @@ class Features:
 
 def runs(relations: Ids) -> list[tuple[int, slice]]:
     """Each stretch of equal relations."""
-    starts = np.flatnonzero(np.diff(relations, prepend=-1)).tolist()
+    starts = [0, *((relations[1:] != relations[:-1]).nonzero()[0] + 1).tolist()]
     return [(int(relations[a]), slice(a, b)) for a, b in zip(starts, [*starts[1:], len(relations)], strict=False)]

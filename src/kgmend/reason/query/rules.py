@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -61,20 +62,22 @@ class Rules:
         first, end = (np.searchsorted(self._relations, relations, side) for side in ("left", "right"))
         rows, rules = spans(first, end - first)
         walks = Walks(rows, rules, (heads[rows].astype(np.int32),), np.ones(len(rows), np.int32))
-        for length in range(1, MAX_LENGTH + 1):
+        for length in range(1, MAX_LENGTH):
             ending = self._lengths[walks.rules] == length
-            yield self._extended(walks.take(np.flatnonzero(ending)), edges)
-            if length < MAX_LENGTH:
-                walks, owners, tails = self._extended(walks.take(np.flatnonzero(~ending)), edges)
-                walks = walks.take(owners)
-                walks = walks._replace(visited=(*walks.visited, tails))
+            yield self._extended(walks.take(ending.nonzero()[0]), edges)
+            walks, owners, tails = self._extended(walks.take((~ending).nonzero()[0]), edges)
+            walks = walks.take(owners)
+            walks = walks._replace(visited=(*walks.visited, tails))
+        yield self._extended(walks, edges)
 
     def _extended(self, walks: Walks, edges: Edges) -> Paths:
+        if not len(walks.rows):
+            return Paths(walks, walks.rows, walks.visited[0])
         pairs = edges.pairs(walks.visited[-1], self.bodies[walks.rules, len(walks.visited) - 1])
         counts = np.minimum(edges.fan_out[pairs], _MAX_PATHS // walks.widths)
         owners, positions = spans(edges.tails.indptr[pairs], counts)
         tails = edges.tails.indices[positions]
-        fresh = np.logical_and.reduce([tails != past[owners] for past in walks.visited])
+        fresh = reduce(and_, (tails != past[owners] for past in walks.visited))
         return Paths(walks._replace(widths=walks.widths * counts), owners[fresh], tails[fresh])
 
     @cached_property

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from kgmend.reason.training import team
+
 DEFAULT_MINUTES = 10.0
 RATE_DROPS = (0.5, 0.75)
 """The fractions of the schedule at which learning rates fall."""
@@ -52,7 +54,7 @@ class Deadline:
         """How much of a schedule has passed before each step. It hurries so as to end in time."""
         began = time.monotonic()
         for step in range(steps):
-            fraction = max(step / steps, (time.monotonic() - began) / max(self.end - began, 1e-9))
+            (fraction,) = team.greatest(max(step / steps, (time.monotonic() - began) / max(self.end - began, 1e-9)))
             if fraction >= 1:
                 return
             yield fraction

@@ -17,6 +17,7 @@ from kgmend.reason.models.layers import Dense, Scalars, Table
 from kgmend.reason.models.tape import Tape
 from kgmend.reason.query.sets import QuerySet
 from kgmend.reason.ranking import measure
+from kgmend.reason.training import team
 from kgmend.reason.training.budget import drops_passed
 from kgmend.reason.training.loss import Examples, Selection, draw_examples, mean_loss
 from kgmend.reason.training.streams import Stream, Streams
@@ -63,15 +64,17 @@ class EmbeddingTrainee:
     def update(self, step: int, previous_fraction: float, fraction: float) -> float:
         regime, meta = self.regime, self.regime.meta
         self._follow_schedule(previous_fraction, fraction)
-        rng = np.random.default_rng([regime.seed, step])
+        rng = np.random.default_rng([regime.seed, step, team.rank()])
         dropout = torch.Generator(self.model.device).manual_seed(int(rng.integers(1 << 62)))
         context = Context(Tape(regime.precision), compiled=regime.compiled, dropout=dropout)
         stream, turn = self.streams.turn(step)
         if meta is None:
-            loss = mean_loss(self.model, self._examples(stream.draw(turn, 0, regime.batch)[1], rng), context)
+            loss = mean_loss(
+                self.model, self._examples(_shared_out(stream.draw(turn, 0, regime.batch)[1]), rng), context
+            )
         else:
             size, by_type = math.ceil(regime.batch * _SUPPORT_SHARE), meta.categorisation.by_query_type
-            supports, targets = stream.draw(turn, size, regime.batch - size, evenly=by_type)
+            supports, targets = map(_shared_out, stream.draw(turn, size, regime.batch - size, evenly=by_type))
             tasks = [([s], [t]) for s, t in zip(supports, targets, strict=True)] if by_type else [(supports, targets)]
             losses = [
                 meta.outer_loss(self.model, self._examples(support, rng), self._examples(target, rng), context)
@@ -79,6 +82,7 @@ class EmbeddingTrainee:
             ]
             loss = torch.stack(losses).mean()
         context.tape.backward(loss, self.model.parameters())
+        team.average_gradients(self.model.parameters())
         self.optimiser.step()
         self.model.constrain()
         return loss.item()
@@ -113,3 +117,7 @@ class EmbeddingTrainee:
                 self.optimiser.state.clear()
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * factor
+
+
+def _shared_out(selection: Selection) -> Selection:
+    return [(queries, team.own_share(rows)) for queries, rows in selection]

@@ -16,7 +16,7 @@ from kgmend.reason.training.sizes import link_sizes
 
 _PASSES = 8
 _MIN_STEPS = 80
-_RATE_SHARE = 0.5
+_RATE_SHARE = 0.3
 
 
 def grown(model: Search, splits: Splits, progress: Progress) -> Search:

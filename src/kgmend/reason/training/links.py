@@ -16,8 +16,10 @@ from torch import Tensor
 
 from kgmend.reason.models.complex import as_complex, as_real
 from kgmend.reason.models.search import Search
+from kgmend.reason.models.tables import zeros_like
 from kgmend.reason.query.edges import Ids, Splits, spans, with_inverses
 from kgmend.reason.ranking import link_ranks
+from kgmend.reason.training import team
 from kgmend.reason.training.budget import drops_passed
 from kgmend.reason.training.streams import Shuffled
 
@@ -58,12 +60,13 @@ class LinkTrainee:
         self._pair, self._offset = spans(np.zeros_like(fan_out), self._bundles)
         self._order = Shuffled(len(self._pair), regime.seed)
         self.epoch = math.ceil(len(self._pair) / regime.batch)
-        self.validation_interval = int(np.clip(self.epoch, 25, 2000))
+        # A validation ranks every entity, so on a large graph it has to be rarer.
+        self.validation_interval = int(np.clip(self.epoch, 25, max(2000, splits.entities // 200)))
 
     @torch.no_grad()
     def update(self, step: int, previous_fraction: float, fraction: float) -> float:
         regime, predictor = self.regime, self.model.predictor
-        rng = np.random.default_rng([regime.seed, step])
+        rng = np.random.default_rng([regime.seed, step, team.rank()])
         bundles = self._choose(step, rng)
         pairs, counts, owners, tails = self._unpack(bundles.ids)
         heads = self._edges.pair_heads[pairs]
@@ -115,11 +118,12 @@ class LinkTrainee:
         )
 
     def _choose(self, step: int, rng: np.random.Generator) -> Bundles:
-        ids = self._order.chunk(step, self.regime.batch)
-        return Bundles(ids, np.full(len(ids), len(self._pair) / self.regime.batch))
+        batch = self._order.chunk(step, self.regime.batch)
+        ids, takers = team.own_share(batch), 1 if len(batch) >= team.size() else team.size()
+        return Bundles(ids, np.full(len(ids), len(self._pair) / (self.regime.batch * takers)))
 
     def _step(self, table: Tensor, rows: Tensor, gradient: Tensor, rate: float) -> None:
-        self.optimiser.step_rows(table, rows, gradient, rate)
+        self.optimiser.step_rows(table, *team.summed_rows(rows, gradient), rate)
 
     def _unpack(self, bundles: Ids) -> tuple[Ids, Ids, Ids, Ids]:
         """Each bundle's pair and size, and each triple's bundle and tail. A bundle has every n-th tail of a pair."""
@@ -170,7 +174,7 @@ class _RowAdagrad(torch.optim.Optimizer):
     def step_rows(self, table: Tensor, rows: Tensor, gradient: Tensor, rate: float) -> None:
         state = self.state[table]
         if not state:
-            state["sum"] = torch.zeros_like(table)
+            state["sum"] = zeros_like(table)
         total = state["sum"].index_select(0, rows).addcmul_(gradient, gradient)
         state["sum"].index_copy_(0, rows, total)
         table.index_add_(0, rows, gradient.div_(total.sqrt_().add_(1e-10)), alpha=-rate)

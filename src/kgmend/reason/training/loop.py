@@ -15,6 +15,8 @@ from torch import Tensor
 from kgmend.errors import KgmendError
 from kgmend.progress import SILENT, Progress
 from kgmend.reason.models.base import QueryModel
+from kgmend.reason.models.tables import zeros_like
+from kgmend.reason.training import team
 from kgmend.reason.training.budget import RATE_DROPS, Budget, drops_passed
 from kgmend.reason.training.checkpoint import load_checkpoint, save_checkpoint
 
@@ -56,11 +58,13 @@ def fit(trainee: Trainee, budget: Budget, checkpoint: Path | None = None, progre
     """Train, and leave the model with the weights that validated best. Resumes from `checkpoint` if it exists."""
     run = _Run(trainee, budget, checkpoint, progress)
     with _deferred_interrupt() as interrupted:
-        while run.fraction() < 1 or not run.history.steps:
-            run.update()
+        (fraction,) = team.greatest(run.fraction())
+        while fraction < 1 or not run.history.steps:
+            run.update(fraction)
             if run.history.steps % trainee.validation_interval == 0:
                 run.validate()
-            if interrupted.is_set():
+            fraction, stopping = team.greatest(run.fraction(), interrupted.is_set())
+            if stopping:
                 if run.save():
                     progress.note(f"Stopped after {run.history.steps:,} updates. Run the same command to resume.")
                 raise KeyboardInterrupt
@@ -94,9 +98,9 @@ class _Run:
         available = max(self.budget.seconds - self.began - reserve, 1e-3)
         return max(self.history.seconds / available, _SCHEDULE_MARKS[self.history.stalls])
 
-    def update(self) -> None:
+    def update(self, fraction: float) -> None:
         history = self.history
-        fraction = min(max(self.fraction(), history.fraction), 1.0)
+        fraction = min(max(fraction, history.fraction), 1.0)
         loss = self.trainee.update(history.steps, history.fraction, fraction)
         if not math.isfinite(loss):
             raise KgmendError(
@@ -111,6 +115,7 @@ class _Run:
     def validate(self) -> None:
         history, before = self.history, self.budget.elapsed()
         mrr = self.trainee.validate()
+        mrr = None if mrr is None else team.greatest(mrr)[0]
         self.validation_seconds = self.budget.elapsed() - before
         self._clock()
         gained = mrr is not None and (history.best_mrr is None or mrr > history.best_mrr + _NOTABLE_GAIN)
@@ -120,7 +125,8 @@ class _Run:
             self.progress.measured(history.steps, mrr)
             if history.best_mrr is None or mrr >= history.best_mrr:
                 history.best_mrr = mrr
-                self.best = {name: value.detach().clone() for name, value in self.trainee.model.state_dict().items()}
+                for name, value in self.trainee.model.state_dict().items():
+                    self.best[name] = (self.best[name] if name in self.best else zeros_like(value)).copy_(value)
         # Late gains are small beside the noise of a validation, so patience grows with the run.
         patience = max(_PATIENCE, len(history.curve) // 5)
         if history.checks_without_gain >= patience and self.budget.stop_when_stalled:
@@ -132,7 +138,7 @@ class _Run:
             self.save()
 
     def save(self) -> bool:
-        if not self.checkpoint:
+        if not self.checkpoint or team.rank():
             return False
         before = self.budget.elapsed()
         save_checkpoint(self.checkpoint, self.trainee.model, self.trainee.optimiser, self.best, asdict(self.history))

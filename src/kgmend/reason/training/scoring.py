@@ -19,6 +19,7 @@ from kgmend.reason.query.features import PROFILE, Values
 from kgmend.reason.training.budget import NO_DEADLINE, Deadline
 
 _MAX_HELD_OUT = 36_000
+_MAX_SCORES = 2_000_000_000
 _TAILS = 80
 _BATCH = 256
 _PASSES = 10
@@ -82,7 +83,7 @@ def fit_scorer(scorer: Scorer, cases: Cases, seed: int, deadline: Deadline = NO_
 
 def _draw_rows(model: Search, held_out: Edges, rng: np.random.Generator) -> tuple[Ids, Values]:
     """A row for each sampled held-out edge, then rows that have none; and the weight of each one's absent edges."""
-    triples = rng.permutation(held_out.triples())[:_MAX_HELD_OUT]
+    triples = rng.permutation(held_out.triples())[: min(_MAX_HELD_OUT, _MAX_SCORES // held_out.entities)]
     share = len(triples) / held_out.tails.nnz
     weights = [1 / held_out.fan_out[held_out.pairs(triples[:, 0], triples[:, 1])]]
     rows, wanted = [triples], max(500, len(triples) // 2)

@@ -25,12 +25,12 @@ def link_sizes(splits: Splits, options: TrainingOptions, device: torch.device) -
     triples = 2 * len(splits.train)
     rank = options.dimension or (1000 if options.paper else _affordable_rank(splits, options))
     regime = LinkRegime(
-        rate=options.learning_rate or 0.1,
+        rate=options.learning_rate or (0.1 if options.paper else 0.3),
         batch=options.batch or (1000 if options.paper else int(np.clip(triples // 64, 32, 512))),
         bundle=1 if options.paper else 8,
         sampled=options.negatives or (splits.entities if options.paper else 2048),
         decay=1.0 if options.paper else 0.3,
-        relation_weight=4.0 if options.paper else 1.0,
+        relation_weight=4.0 if options.paper else 0.25,
         precision=choose_precision(options.precision, device, 2 * rank),
         seed=options.seed,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kgmend.progress import Progress
+from kgmend.reason.training import team
 from kgmend.reason.training.budget import Budget, Deadline
 from kgmend.reason.training.links import LinkTrainee
 
@@ -24,7 +25,7 @@ def best_regularisation(fresh: Callable[[], LinkTrainee], budget: Budget, progre
         for steps, fraction in enumerate(deadline.fractions(planned), 1):
             progress.update(f"Trying regularisation {strength}", fraction, 1)
             trainee.update(steps - 1, fraction, fraction)
-        mrr = trainee.validate() or 0.0
+        (mrr,) = team.greatest(trainee.validate() or 0.0)
         if not steps or mrr <= _MARGIN * best_mrr:
             break
         best, best_mrr = strength, mrr

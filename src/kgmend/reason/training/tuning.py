@@ -18,13 +18,19 @@ from kgmend.reason.training.mining import mine_rules
 from kgmend.reason.training.scoring import draw_cases, fit_scorer
 
 DEFAULT_META = "output"
+MAX_ENTITIES_TO_CALIBRATE = 200_000
+"""Its gradients keep some thousands of numbers for each entity."""
 _INNER_RATE = 0.05
 _QUERIES_A_TYPE = 200
 
 
 def tuning_seconds(splits: Splits) -> float:
     """About what `tune` takes on two cores, with some to spare."""
-    return 5 + min(len(splits.valid), 20_000) * (0.002 + splits.entities * 1.2e-7) + splits.entities / 2000
+    return (
+        5
+        + min(len(splits.valid), 20_000) * (0.002 + min(splits.entities, 100_000) * 1.2e-7)
+        + splits.entities**0.5 / 15
+    )
 
 
 def tune(
@@ -36,14 +42,14 @@ def tune(
 ) -> tuple[Adaptation | None, list[QuerySet]]:
     """Returns each category's calibration, and the queries that it learned from."""
     progress.update("Mining rules", 0)
-    edges = splits.index(splits.train)
+    edges = splits.graphs("train")[1]
     model.know(edges, mine_rules(edges, np.random.default_rng(options.seed)))
     if not len(splits.valid):
         return None, []
     cases = draw_cases(model, splits.index(splits.valid), options.seed, deadline.share(0.45), progress)
     fit_scorer(model.scorer, cases, options.seed, deadline.share(0.3))
     del cases
-    if deadline.passed():
+    if deadline.passed() or splits.entities > MAX_ENTITIES_TO_CALIBRATE:
         return None, []
     queries = calibration_queries(splits, options.seed)
     if not queries:
@@ -52,7 +58,7 @@ def tune(
 
 
 def calibration_queries(splits: Splits, seed: int) -> list[QuerySet]:
-    count, whole = min(_QUERIES_A_TYPE, len(splits.valid)), splits.index(splits.train, splits.valid)
+    count, whole = min(_QUERIES_A_TYPE, len(splits.valid)), splits.graphs("valid")[1]
     sampled = sample_split(splits, "valid", STANDARD_TYPES, count, seed)
     return [calibration.with_refuted_answers(queries, whole) for queries in sampled]
 

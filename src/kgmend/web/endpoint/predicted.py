@@ -1,14 +1,10 @@
 """A model's known and predicted answers, as SPARQL results."""
 
-from copy import copy
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import polars as pl
 import pyoxigraph as ox
 
 from kgmend.errors import KgmendError
-from kgmend.graph import columns, terms
 from kgmend.web.endpoint import disguise, results
 from kgmend.web.endpoint.tokens import tokenize
 from kgmend.web.limits import Limits
@@ -21,26 +17,14 @@ _ADDED = ["?score", "?known", "?label"]
 
 class Predictions:
     def __init__(self, model: "Model") -> None:
-        # `ask` gives an answer's text, which an IRI and literals of several types may share. Queries name only IRIs by
-        # their labels, so the label of any other term is free to carry its full spelling.
-        vocabulary, term = model.dataset.vocabulary, pl.col("term")
-        label = pl.when(columns.is_iri(term)).then("label").otherwise(disguise.MARK + term)
-        self.model = copy(model)
-        self.model.dataset = replace(
-            model.dataset, vocabulary=replace(vocabulary, nodes=vocabulary.nodes.with_columns(label=label))
-        )
+        self.model = model
 
     def answer(self, query: str, top: int, accept: str, limits: Limits) -> results.Reply:
-        table, variable = self.model.ask(query, top=top), self._variable(query, limits)
+        table, variable = self.model.ask(query, top=top, terms=True), self._variable(query, limits)
         if variable in _ADDED:
             raise KgmendError(f"Predictions add {', '.join(_ADDED)} to each row. Select a variable of another name.")
         lines = ["\t".join([variable, *_ADDED])]
-        rows = [
-            (label.removeprefix(disguise.MARK), score, known, text)
-            if label.startswith(disguise.MARK)
-            else (terms.iri(text), score, known, label)
-            for text, label, score, known in table["answer", "label", "score", "known"].iter_rows()
-        ]
+        rows = table["term", "score", "known", "label"].rows()
         for answer, (_, *values) in zip(disguise.disguise_all(row[0] for row in rows), rows, strict=True):
             cells = ("" if value is None else str(ox.Literal(value)) for value in values)
             lines.append("\t".join([f"<<( {answer} )>>" if isinstance(answer, ox.Triple) else str(answer), *cells]))

@@ -1,0 +1,38 @@
+"""What training will need, so that a run that cannot fit is refused before it starts."""
+
+import psutil
+
+from kgmend.errors import KgmendError
+from kgmend.reason.hardware import choose_device
+from kgmend.reason.models import MODELS, tables
+from kgmend.reason.models.base import EmbeddingModel
+from kgmend.reason.options import TrainingOptions
+from kgmend.reason.query.edges import Splits
+from kgmend.reason.training.sizes import embedding_sizes, link_sizes
+
+_BYTES_AN_EDGE = 300
+"""Its indexes in both directions, while they are being sorted."""
+_BYTES_AN_ENTITY = 600
+"""A few rows of scores at a time."""
+
+
+def training_bytes(splits: Splits, options: TrainingOptions) -> int:
+    """Besides the graph that is already read."""
+    kind, device = MODELS[options.model], choose_device(options.device)
+    if issubclass(kind, EmbeddingModel):
+        # Weights, gradient, Adam's two moments and the best weights; some models keep two numbers a dimension.
+        weights = 5 * 8 * splits.entities * embedding_sizes(kind, splits, options, device)[0].dimension
+    else:
+        one = 8 * splits.entities * link_sizes(splits, options, device)[0].dimension
+        # Of mapped tables, only the vectors and Adagrad's sums are in constant use.
+        weights = one * (3 if one < tables.MAPPED_BYTES else 2)
+    return weights * (device.type == "cpu") + _BYTES_AN_EDGE * len(splits.train) + _BYTES_AN_ENTITY * splits.entities
+
+
+def check_memory(splits: Splits, options: TrainingOptions) -> None:
+    needed, free = training_bytes(splits, options), psutil.virtual_memory().available
+    if needed > free:
+        raise KgmendError(
+            f"Training on {splits.entities:,} entities and {len(splits.train):,} edges needs about {needed / 1e9:,.1f} "
+            f"GB more memory, and {free / 1e9:.1f} GB are free. Lower --dimension, or train on a part of the graph."
+        )
