@@ -3,12 +3,13 @@
 import re
 import shlex
 import sys
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from kgmend.cli.graph import Flatten, Sorted, To, report_written
+from kgmend.cli.graph import Flatten, Memory, Sorted, To, report_written
 from kgmend.cli.reading_options import with_reading_options
 from kgmend.cli.terminal import terminal_progress
 from kgmend.errors import KgmendError
@@ -144,6 +145,10 @@ def run(
     flatten: Flatten = False,
     sort: Sorted = False,
     workers: Annotated[int, typer.Option(min=1, help="How many independent steps may run at once.")] = 4,
+    memory: Memory = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS|local", help="Run on this Ray cluster, or start one here.")
+    ] = None,
     *,
     reading: "ReadOptions",
 ) -> None:
@@ -151,10 +156,13 @@ def run(
     from kgmend.cli.enrich_reports import print_steps
     from kgmend.enrich import delivery
     from kgmend.enrich.pipeline_file import load_pipeline
-    from kgmend.enrich.run import bind_sources, run_given
+    from kgmend.enrich.run import bind_sources
+    from kgmend.enrich.run_in_parts import running
     from kgmend.graph import formats, saving
 
-    with terminal_progress() as progress:
+    with ExitStack() as stack:
+        bars = stack.enter_context(ExitStack())
+        progress = bars.enter_context(terminal_progress())
         loaded = load_pipeline(pipeline, references=reference or [], progress=progress)
         given, named = _by_name(sources or [])
         outputs = delivery.bind_outputs(loaded, *_by_name(output or []))
@@ -165,8 +173,12 @@ def run(
                 outputs[name] = place.at(str(formats.STANDARD_STREAM))
         bound = bind_sources(loaded, given, named)
         inputs = delivery.input_files([pipeline, *bound.values(), *(reference or loaded.references)])
-        delivery.check_files([Path(place.path) for place in outputs.values() if place.path], inputs, to)
-        done = run_given(loaded, given, named, reference or [], workers=workers, progress=progress, reading=reading)
+        paths = [Path(place.path) for place in outputs.values() if place.path]
+        delivery.check_files(paths, inputs, to)
+        means: dict[str, Any] = {"memory": memory, "cluster": cluster, "beside": next(iter(paths), diff)}
+        done = stack.enter_context(
+            running(loaded, given, named, reference or [], workers=workers, progress=progress, reading=reading, **means)
+        )
         progress.update("Writing", 0)
         results = {name: graph.flattened() if flatten else graph for name, graph in done.outputs.items()}
         results = {name: graph.sorted() if sort else graph for name, graph in results.items()}
@@ -174,13 +186,14 @@ def run(
         files = [(Path(place.path), results[name]) for name, place in places.items() if place.path]
         files += delivery.diff_files(done, diff, to) if diff else []
         delivery.check_files([path for path, _ in files], inputs, to)
-    skipped = [] if dry_run else [entry for graph in done.sources.values() for entry in graph.skipped]
-    if skipped and files:
-        check_output(saving.side_file(files[0][0]), inputs)
-    saving.write_files(dict(files), skipped, to)
-    for name, place in places.items():
-        if place.endpoint:
-            place.send(results[name])
-            print(f"Sent {len(results[name]):,} triples to {place.endpoint}.", file=sys.stderr)
-    print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
-    report_written({path: len(graph) for path, graph in files}, skipped)
+        bars.close()
+        skipped = [] if dry_run else [entry for graph in done.sources.values() for entry in graph.skipped]
+        if skipped and files:
+            check_output(saving.side_file(files[0][0]), inputs)
+        saving.write_files(dict(files), skipped, to)
+        for name, place in places.items():
+            if place.endpoint:
+                place.send(results[name])
+                print(f"Sent {len(results[name]):,} triples to {place.endpoint}.", file=sys.stderr)
+        print_steps(done, loaded, with_samples=dry_run, file=sys.stdout if dry_run else sys.stderr)
+        report_written({path: len(graph) for path, graph in files}, skipped)

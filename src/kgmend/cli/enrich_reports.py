@@ -6,7 +6,7 @@ from typing import TextIO
 
 from kgmend.enrich.notation import Words, listing
 from kgmend.enrich.pipeline import Pipeline
-from kgmend.enrich.run import Run
+from kgmend.enrich.run import Outcome
 from kgmend.graph import terms
 from kgmend.graph.columns import Triple
 
@@ -52,7 +52,7 @@ def print_learned(pipeline: Pipeline, example_command: list[str]) -> None:
     print("\n".join(lines))
 
 
-def print_steps(run: Run, pipeline: Pipeline, *, with_samples: bool, file: TextIO) -> None:
+def print_steps(run: Outcome, pipeline: Pipeline, *, with_samples: bool, file: TextIO) -> None:
     say = Words(terms.COMMON_PREFIXES | next(iter(run.outputs.values())).prefixes)
     width = max((len(step.name) for step in run.steps), default=0)
     for step, planned in zip(run.steps, pipeline.steps, strict=True):

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 _YAML = (".yaml", ".yml")
 Flatten = Annotated[bool, typer.Option("--flatten", help="Merge named graphs into the default graph.")]
 Sorted = Annotated[bool, typer.Option("--sorted", help="Sort the output.")]
+Memory = Annotated[
+    str | None,
+    typer.Option(metavar="SIZE", help="Such as 2GB. Larger data is worked on in parts. [default: half the machine's]"),
+]
 To = Annotated[str | None, typer.Option("--to", metavar="FORMAT", help="Such as ttl. [default: by the name, or nq]")]
 
 
@@ -83,11 +87,13 @@ def convert(
     to: To = None,
     flatten: Flatten = False,
     sort: Sorted = False,
+    memory: Memory = None,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Convert a graph's format, or a DEER 2 configuration to a pipeline."""
     from kgmend.graph import read, saving, writing
+    from kgmend.graph.parts.workspace import workspace_for
     from kgmend.graph.reading import files_of
 
     check_output(
@@ -101,15 +107,20 @@ def convert(
         typer.echo(f"Wrote {output}.", err=True)
         return
     writing.output_extension(output, to)
-    with terminal_progress() as progress:
-        graph = read(source, progress=progress, **reading)
+    with (
+        terminal_progress() as progress,
+        workspace_for([source], reading, memory=memory, beside=output, progress=progress) as workspace,
+    ):
+        graph = workspace.read([source], reading)[0] if workspace else read(source, progress=progress, **reading)
+        result = graph.flattened() if flatten else graph
+        result = result.sorted() if sort else result
+        size = len(result)
     if graph.skipped:
         check_output(saving.side_file(output), files_of(source))
-    if not len(graph) and output.is_file() and output.stat().st_size:  # As after a download that failed.
+    if not size and output.is_file() and output.stat().st_size:  # As after a download that failed.
         raise KgmendError(f"{source}: it holds no triples, so {output} stays as it is.")
-    result = graph.flattened() if flatten else graph
-    saving.write_files({output: result.sorted() if sort else result}, graph.skipped, to)
-    report_written({output: len(result)}, graph.skipped)
+    saving.write_files({output: result}, graph.skipped, to)
+    report_written({output: size}, graph.skipped)
 
 
 def report_written(sizes: dict[Path, int], skipped: list["Skipped"]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kgmend.enrich.ends import Input, Output, unnamed
+from kgmend.enrich.ends import Output, path_of, unnamed
 from kgmend.enrich.pipeline import Pipeline
-from kgmend.enrich.references import is_url
-from kgmend.enrich.run import Run
+from kgmend.enrich.run import Outcome
 from kgmend.errors import KgmendError
-from kgmend.graph import Graph, Source, writing
+from kgmend.graph import Source, writing
+from kgmend.graph.model import Writable
 from kgmend.graph.reading import files_of
 from kgmend.outputs import check_output
 
@@ -22,8 +22,7 @@ def bind_outputs(pipeline: Pipeline, given: Sequence[str], named: Mapping[str, s
 
 def input_files(sources: Sequence[Source]) -> list[Path]:
     """The files behind these sources; an error if one is missing."""
-    places = [source.path if isinstance(source, Input) else source for source in sources]
-    return [path for place in places if isinstance(place, str | Path) and not is_url(place) for path in files_of(place)]
+    return [path for place in map(path_of, sources) if place is not None for path in files_of(place)]
 
 
 def check_files(paths: Sequence[Path], inputs: Sequence[Path], format: str | None = None) -> None:
@@ -34,7 +33,7 @@ def check_files(paths: Sequence[Path], inputs: Sequence[Path], format: str | Non
             raise KgmendError(f"{path}: two outputs would be written there.")
 
 
-def diff_files(run: Run, folder: Path, format: str | None = None) -> list[tuple[Path, Graph]]:
+def diff_files(run: Outcome, folder: Path, format: str | None = None) -> list[tuple[Path, Writable]]:
     files = []
     for name in run.outputs:
         for kind, graph in zip(("added", "removed"), run.difference(name), strict=True):

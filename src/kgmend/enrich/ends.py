@@ -11,6 +11,7 @@ from kgmend.enrich.notation import Iri, Setting, listing
 from kgmend.enrich.references import is_url
 from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import Graph, Source, blanks, formats, read, syntax
+from kgmend.graph.model import Writable
 from kgmend.graph.options import ReadOptions
 from kgmend.progress import SILENT, Progress
 
@@ -65,6 +66,12 @@ class Input(Setting):
         return read(self.path)
 
 
+def path_of(source: Source) -> Source | None:
+    """The source's file, folder or glob, if it is one."""
+    place = source.path if isinstance(source, Input) else source
+    return place if isinstance(place, str | Path) and not is_url(place) else None
+
+
 def read_source(source: Source, progress: Progress = SILENT, reading: ReadOptions | None = None) -> Graph:
     place = Input.at(source) if is_url(source) else source
     if isinstance(place, Input) and place.path is None:
@@ -94,11 +101,12 @@ class Output(Setting):
             return self.model_copy(update={"endpoint": place, "path": None})
         return Output(port=self.port, path=place)
 
-    def send(self, graph: Graph) -> None:
+    def send(self, graph: Writable) -> None:
         from kgmend.enrich.remote.endpoint import Endpoint
 
+        whole = graph.collect(f"{self.endpoint}: the one request for the output")
         endpoint = Endpoint(self.endpoint or "")
-        endpoint.write(graph, self.graph, replace=self.replace, graph_store=self.protocol == "graph-store")
+        endpoint.write(whole, self.graph, replace=self.replace, graph_store=self.protocol == "graph-store")
 
 
 def unnamed(kind: str, names: Collection[str], given: int, named: Collection[str]) -> list[str]:

@@ -2,44 +2,33 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 
+from kgmend.enrich import steps
 from kgmend.enrich.context import Context
 from kgmend.enrich.ends import read_source, unnamed
 from kgmend.enrich.mismatch import check_numbering, why_idle
 from kgmend.enrich.notation import listing
 from kgmend.enrich.pipeline import Pipeline, Step
 from kgmend.enrich.references import References, is_url
+from kgmend.enrich.steps import Hashed
+from kgmend.enrich.steps import StepReport as StepReport
 from kgmend.errors import KgmendError
 from kgmend.graph import Graph, Source, blanks
-from kgmend.graph.columns import QUAD, Triple, first_occurrences, triples_of
+from kgmend.graph.columns import without
+from kgmend.graph.model import Writable
 from kgmend.graph.options import ReadOptions
 from kgmend.progress import SILENT, Progress
 
-_SAMPLES = 3
 _MOST_TO_SWAP = 3
-
-
-@dataclass(frozen=True)
-class StepReport:
-    name: str
-    added: int
-    removed: int
-    unfit: int
-    """Values that the step could not change, and left as they were."""
-    some_added: list[Triple]
-    some_removed: list[Triple]
-    some_unfit: list[Triple]
-    remarks: list[str]
-    seconds: float
+NOTHING_TO_RUN_ON = "there is nothing to run on: no source holds any triples."
 
 
 @dataclass(frozen=True)
@@ -52,30 +41,8 @@ class Run:
         """The quads that an output has and the sources lack, and the reverse."""
         result = self.outputs[output]
         before = pl.concat(graph.frame for graph in self.sources.values()).unique(maintain_order=True)
-        added, removed = (
-            Graph(ours.join(theirs, QUAD, "anti", nulls_equal=True, maintain_order="left"), result.prefixes)
-            for ours, theirs in ((result.frame, before), (before, result.frame))
-        )
-        return added, removed
-
-
-class _Table:
-    """A frame with its rows' hashes, which serve both to find repeats and to count changes."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.frame = frame
-
-    @cached_property
-    def hashes(self) -> pl.Series:
-        return self.frame.hash_rows()
-
-    def distinct(self) -> "_Table":
-        kept = first_occurrences(self.frame, self.hashes)
-        if kept is None:
-            return self
-        table = _Table(self.frame.filter(kept))
-        table.hashes = self.hashes.filter(kept)
-        return table
+        added, removed = without(result.frame, before), without(before, result.frame)
+        return Graph(added, result.prefixes), Graph(removed, result.prefixes)
 
 
 def bind_sources(
@@ -114,15 +81,42 @@ def run_given(
 ) -> Run:
     """`execute` on sources as a user lists them. It refuses two that fit the steps only the other way round."""
     done = execute(pipeline, bind_sources(pipeline, given, named), references, **settings)
+    check_order(pipeline, given, named, references, done, lambda swapped: execute(pipeline, swapped, references))
+    return done
+
+
+class Outcome(Protocol):
+    """A run, in memory or in parts."""
+
+    @property
+    def sources(self) -> Mapping[str, Writable]: ...
+
+    @property
+    def outputs(self) -> Mapping[str, Writable]: ...
+
+    @property
+    def steps(self) -> list[StepReport]: ...
+
+    def difference(self, output: str) -> tuple[Writable, Writable]: ...
+
+
+def check_order(
+    pipeline: Pipeline,
+    given: Sequence[Source],
+    named: Mapping[str, Source],
+    references: Sequence[Source],
+    done: Outcome,
+    run_again: Callable[[dict[str, Any]], Outcome],
+) -> None:
     free = [name for name in pipeline.sources if name not in named]
     by_position = [name for name in free if name not in _by_file_name(pipeline, free, given)] if given else []
     idle = _idle_steps(pipeline, done)
     # A trial must cost no requests.
     if idle and len(by_position) <= _MOST_TO_SWAP and not any(map(is_url, references or pipeline.references)):
         for first, second in combinations(by_position, 2):
-            swapped = done.sources | {first: done.sources[second], second: done.sources[first]}
+            swapped = {**done.sources, first: done.sources[second], second: done.sources[first]}
             try:
-                trial = execute(pipeline, swapped, references)
+                trial = run_again(swapped)
             except KgmendError:
                 continue
             if not _idle_steps(pipeline, trial):
@@ -130,10 +124,9 @@ def run_given(
                     f'the sources seem to be in the wrong order: step "{idle[0]}" matches nothing, and would with '
                     f"{first} and {second} swapped. Give them in the order {listing(free)}, or as NAME=FILE."
                 )
-    return done
 
 
-def _idle_steps(pipeline: Pipeline, done: Run) -> list[str]:
+def _idle_steps(pipeline: Pipeline, done: Outcome) -> list[str]:
     pairs = zip(pipeline.steps, done.steps, strict=True)
     return [step.name for step, report in pairs if step.operator.op != "merge" and not report.added + report.removed]
 
@@ -153,14 +146,11 @@ def execute(
     with ThreadPoolExecutor(workers) as pool:
         graphs = list(pool.map(lambda source: read_source(source, progress, reading), sources.values()))
         if not any(map(len, graphs)) and not all(isinstance(source, Graph) for source in sources.values()):
-            raise KgmendError("there is nothing to run on: no source holds any triples.")
+            raise KgmendError(NOTHING_TO_RUN_ON)
         check_numbering([graph.frame for graph in graphs], progress)
         frames = dict(zip(sources, blanks.separate([graph.frame for graph in graphs]), strict=True))
         tables, reports = _run_steps(pipeline, frames, looked_up_in, pool, progress)
-    prefixes = {
-        **pipeline.prefixes,
-        **{name: start for graph in graphs[::-1] for name, start in graph.prefixes.items()},
-    }
+    prefixes = output_prefixes(pipeline, graphs)
     ports = pipeline.ports()
     return Run(
         {name: Graph(frames[name], prefixes, graph.skipped) for name, graph in zip(sources, graphs, strict=True)},
@@ -169,20 +159,30 @@ def execute(
     )
 
 
+def output_prefixes(pipeline: Pipeline, sources: Sequence[Writable]) -> dict[str, str]:
+    return {**pipeline.prefixes, **{name: start for graph in sources[::-1] for name, start in graph.prefixes.items()}}
+
+
+def port_readers(pipeline: Pipeline) -> Counter[tuple[str, int]]:
+    """How many steps and outputs read each out-port."""
+    ports = pipeline.ports()
+    readers = Counter(ports[port] for step in pipeline.steps for port in step.inputs)
+    readers.update(ports[output.port] for output in pipeline.outputs.values())
+    return readers
+
+
 def _run_steps(
     pipeline: Pipeline,
     sources: dict[str, pl.DataFrame],
     references: References,
     pool: ThreadPoolExecutor,
     progress: Progress,
-) -> tuple[dict[tuple[str, int], _Table], dict[str, StepReport]]:
-    ports = pipeline.ports()
-    readers = Counter(ports[port] for step in pipeline.steps for port in step.inputs)
-    readers.update(ports[output.port] for output in pipeline.outputs.values())
-    tables = {(name, 0): _Table(frame) for name, frame in sources.items()}
+) -> tuple[dict[tuple[str, int], Hashed], dict[str, StepReport]]:
+    ports, readers = pipeline.ports(), port_readers(pipeline)
+    tables = {(name, 0): Hashed(frame) for name, frame in sources.items()}
     reports: dict[str, StepReport] = {}
     waiting = list(pipeline.steps)
-    running: dict[Future[tuple[dict[int, _Table], StepReport]], Step] = {}
+    running: dict[Future[tuple[dict[int, Hashed], StepReport]], Step] = {}
     while waiting or running:
         for step in [step for step in waiting if all(ports[port] in tables for port in step.inputs)]:
             waiting.remove(step)
@@ -200,41 +200,17 @@ def _run_steps(
 
 
 def _run_step(
-    step: Step, inputs: list[_Table], wanted: list[int], references: References
-) -> tuple[dict[int, _Table], StepReport]:
+    step: Step, inputs: list[Hashed], wanted: list[int], references: References
+) -> tuple[dict[int, Hashed], StepReport]:
     start, context = time.perf_counter(), Context(references)
-    try:
-        context.state = step.operator.prepare([table.frame for table in inputs], context)
-        plans = step.operator.apply([table.frame.lazy() for table in inputs], context)
-        frames = pl.collect_all(plans[number] for number in wanted)
-    except (KgmendError, pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError) as error:
-        raise KgmendError(f'step "{step.name}": {error}') from error
-    unfit = frames[0].filter("unfit") if "unfit" in frames[0].columns else frames[0].clear()
-    results = [_Table(frame.select(QUAD)).distinct() for frame in frames]
-    added, some_added = _absent(results, inputs)
-    removed, some_removed = _absent(inputs, results)
-    if not (added or removed or unfit.height):
-        context.remarks += why_idle(step.operator, [table.frame for table in inputs])
-    some_unfit, seconds = triples_of(unfit.head(_SAMPLES)), time.perf_counter() - start
-    report = StepReport(
-        step.name, added, removed, unfit.height, some_added, some_removed, some_unfit, context.remarks, seconds
-    )
+    frames = [table.frame for table in inputs]
+    steps.prepare(step, frames, context)
+    outputs, (unfit, some_unfit) = steps.apply(step, frames, wanted, context)
+    results = [Hashed(frame).distinct() for frame in outputs]
+    added, some_added = steps.absent(results, inputs)
+    removed, some_removed = steps.absent(inputs, results)
+    if not (added or removed or unfit):
+        context.remarks += why_idle(step.operator, frames)
+    samples = some_added, some_removed, some_unfit
+    report = StepReport(step.name, added, removed, unfit, *samples, context.remarks, time.perf_counter() - start)
     return dict(zip(wanted, results, strict=True)), report
-
-
-def _absent(tables: list[_Table], others: list[_Table]) -> tuple[int, list[Triple]]:
-    """How many of the tables' rows the others lack, and the first few."""
-    count, samples = 0, []
-    for table in tables:
-        known = pl.concat(other.hashes for other in others)
-        suspects = pl.int_range(table.frame.height, eager=True)
-        # Most steps leave most rows where they were, and those need no look-up.
-        if shared := min(table.frame.height, known.len()):
-            moved = table.hashes.head(shared) != known.head(shared)
-            suspects = pl.concat([suspects.head(shared).filter(moved), suspects.slice(shared)])
-            if len(tables) == len(others) == 1:
-                known = pl.concat([known.head(shared).filter(moved), known.slice(shared)])
-        rows = suspects.filter(~table.hashes.gather(suspects).is_in(known.implode())) if suspects.len() else suspects
-        count += rows.len()
-        samples += [(s, p, o) for s, p, o, _ in map(table.frame.row, rows.head(_SAMPLES))]
-    return count, samples[:_SAMPLES]

@@ -44,6 +44,11 @@ def distinct(frame: pl.DataFrame) -> pl.DataFrame:
     return frame if kept is None else frame.filter(kept)
 
 
+def without(frame: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose quads the others lack, in order."""
+    return frame.join(others, QUAD, "anti", nulls_equal=True, maintain_order="left")
+
+
 def is_iri(term: pl.Expr) -> pl.Expr:
     return term.str.starts_with("<") & ~term.str.starts_with("<<")
 

@@ -3,7 +3,10 @@
 import io
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
 import pyoxigraph as ox
 
@@ -71,33 +74,46 @@ def holds_named_graphs(extension: str) -> bool:
     return extension == ".parquet" or (extension in RDF_FORMATS and RDF_FORMATS[extension].supports_datasets)
 
 
-def content(path: Path) -> bytes:
-    """The file's bytes, decompressed and without a UTF-8 byte-order mark."""
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as file:
+            yield file
     except OSError as error:
         raise KgmendError(f"{path}: cannot read: {error.strerror}.") from error
+
+
+def content(path: Path) -> bytes:
+    """The file's bytes, decompressed and without a UTF-8 byte-order mark."""
+    with opened(path) as file:
+        data = file.read()
     if compression(path) and len(data) < 6:
         raise KgmendError(f"{path}: not a complete {COMPRESSIONS[path.suffix.lower()]} file. Was it cut off?")
     return unpacked(data, path)
 
 
 def unpacked(data: bytes, origin: object) -> bytes:
-    """Compression is told by content, since browsers unpack downloads without renaming them."""
+    plain = io.BytesIO()
+    plain.writelines(blocks(io.BytesIO(data), origin))
+    return plain.getvalue()
+
+
+def blocks(packed: IO[bytes], origin: object, size: int = 1 << 20) -> Iterator[bytes]:
+    """`content`, a block at a time. Compression is told by content, since browsers unpack files and keep the name."""
     from xopen import xopen
 
-    packed, plain = io.BytesIO(data), io.BytesIO()
+    total = 0
     try:
         file = xopen(packed, "rb", threads=0)
-        while file is not packed and (chunk := file.read(1 << 20)):
-            plain.write(chunk)
-            check_expansion(packed.tell(), plain.tell(), origin)
+        while block := file.read(size):
+            yield block if total else block.removeprefix(BYTE_ORDER_MARK)
+            total += len(block)
+            check_expansion(packed.tell(), total, origin)
     except (KgmendError, MemoryError):
         raise
     except Exception as error:  # Each codec has an error class of its own.
         kind = COMPRESSIONS.get(Path(str(origin)).suffix.lower(), "compressed")
         raise KgmendError(f"{origin}: not a complete {kind} file: {error}. Was it cut off?") from error
-    return (data if file is packed else plain.getvalue()).removeprefix(BYTE_ORDER_MARK)
 
 
 def check_expansion(packed: int, plain: int, origin: object) -> None:

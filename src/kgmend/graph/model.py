@@ -1,8 +1,9 @@
 """A graph: a table of quads and the prefixes that came with it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -15,7 +16,49 @@ if TYPE_CHECKING:
     import rdflib
 
 
-class Graph:
+class Writable(ABC):
+    """A graph, in memory or not."""
+
+    prefixes: dict[str, str]
+    skipped: list[Skipped]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def has_named_graphs(self) -> bool: ...
+
+    @abstractmethod
+    def flattened(self) -> "Writable": ...
+
+    @abstractmethod
+    def sorted(self) -> "Writable": ...
+
+    @abstractmethod
+    def collect(self, what: str = "the graph") -> "Graph":
+        """The graph in memory, or a refusal that says `what` does not fit."""
+
+    @abstractmethod
+    def write_to(self, file: IO[bytes], extension: str, origin: object) -> None: ...
+
+    def write(self, path: str | Path, *, flatten: bool = False, format: str | None = None) -> None:
+        """Write in the format that the name stands for, whole or not at all. `-` is standard output."""
+        path, graph = Path(path), self.flattened() if flatten else self
+        if path != formats.STANDARD_STREAM:
+            with replacing(path) as draft:
+                graph.write_draft(draft, path, format=format)
+            return
+        with standard_output() as file:
+            graph.write_to(file, writing.output_extension(path, format), "standard output")
+
+    def write_draft(self, draft: Path, path: Path, *, format: str | None = None) -> None:
+        """Fill the scratch file that is to become `path`."""
+        extension = writing.output_extension(path, format)
+        with writing.opened(draft, formats.compression(path)) as file:
+            self.write_to(file, extension, path)
+
+
+class Graph(Writable):
     """`frame` has the String columns subject, predicate, object and graph (null for the default graph).
 
     Its terms are in canonical N-Triples spelling and its rows are distinct; `read` makes any input so.
@@ -58,24 +101,14 @@ class Graph:
     def sorted(self) -> "Graph":
         return Graph(self.frame.sort("graph", "subject", "predicate", "object"), self.prefixes)
 
+    def collect(self, what: str = "the graph") -> "Graph":
+        return self
+
     def to_rdflib(self) -> "rdflib.Graph":
         """The union of the graphs as an rdflib graph, with literals spelt as here."""
         from kgmend.graph.interchange import to_rdflib
 
         return to_rdflib(self.triples(), self.prefixes)
 
-    def write(self, path: str | Path, *, flatten: bool = False, format: str | None = None) -> None:
-        """Write in the format that the name stands for, whole or not at all. `-` is standard output."""
-        path, graph = Path(path), self.flattened() if flatten else self
-        if path != formats.STANDARD_STREAM:
-            with replacing(path) as draft:
-                graph.write_draft(draft, path, format=format)
-            return
-        with standard_output() as file:
-            writing.write(graph.frame, self.prefixes, file, writing.output_extension(path, format), "standard output")
-
-    def write_draft(self, draft: Path, path: Path, *, format: str | None = None) -> None:
-        """Fill the scratch file that is to become `path`."""
-        extension = writing.output_extension(path, format)
-        with writing.opened(draft, formats.compression(path)) as file:
-            writing.write(self.frame, self.prefixes, file, extension, path)
+    def write_to(self, file: IO[bytes], extension: str, origin: object) -> None:
+        writing.write(self.frame, self.prefixes, file, extension, origin)

@@ -40,9 +40,13 @@ class Reading:
     options: ReadOptions = field(default_factory=ReadOptions)
     progress: Progress = SILENT
     skipped: list[Skipped] = field(default_factory=list)
+    lines_before: int = 0
+    """Of the file, if the document is a piece of one."""
+    last_base: str | None = None
+    """The base IRI at the document's end."""
 
     def fault(self, cause: str, line: int | None = None) -> KgmendError:
-        return KgmendError(f"{self.origin}{f', line {line}' if line else ''}: {cause}")
+        return KgmendError(f"{self.origin}{f', line {self.lines_before + line}' if line else ''}: {cause}")
 
     def note(self, message: str) -> None:
         self.progress.note(f"{self.origin}: {message}")
@@ -51,4 +55,4 @@ class Reading:
         """Stop at an unreadable statement, or set it aside if the user asked for that."""
         if not self.options.get("skip_invalid"):
             raise self.fault(f"{cause.rstrip('.')}. `kgmend convert --skip-invalid` sets such statements aside.", line)
-        self.skipped.append(Skipped(str(self.origin), line, cause, text))
+        self.skipped.append(Skipped(str(self.origin), self.lines_before + line, cause, text))

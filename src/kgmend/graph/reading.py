@@ -4,6 +4,8 @@ import glob
 import io
 import os
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -31,10 +33,12 @@ def read(source: Source, *, progress: Progress = SILENT, **options: Unpack[ReadO
     """
     if isinstance(source, Graph):
         return source
-    _check(options)
+    check_options(options)
     skipped: list[Skipped] = []
     if isinstance(source, str | os.PathLike):
-        parts = [_read_file(path, options, progress, skipped) for path in files_of(source, progress)]
+        parts = [
+            read_file(path, Reading(origin_of(path), options, progress, skipped)) for path in files_of(source, progress)
+        ]
     elif hasattr(source, "namespace_manager"):
         from kgmend.graph.interchange import from_rdflib
 
@@ -44,12 +48,16 @@ def read(source: Source, *, progress: Progress = SILENT, **options: Unpack[ReadO
     else:
         raise KgmendError(f"cannot read a {type(source).__name__}. Give a path, an rdflib graph or a data frame.")
     frame = blanks.number_unlabelled(pl.concat([frame for frame, _ in parts]))
-    prefixes = {name: start for _, declared in parts[::-1] for name, start in declared.items()}
-    usable = {name: start for name, start in prefixes.items() if _PREFIX_NAME.fullmatch(name)}
-    return Graph(distinct(frame), usable, skipped)
+    return Graph(distinct(frame), usable_prefixes([declared for _, declared in parts]), skipped)
 
 
-def _check(options: ReadOptions) -> None:
+def usable_prefixes(declarations: Sequence[dict[str, str]]) -> dict[str, str]:
+    """Of several files; the first to declare a name wins."""
+    prefixes = {name: start for declared in declarations[::-1] for name, start in declared.items()}
+    return {name: start for name, start in prefixes.items() if _PREFIX_NAME.fullmatch(name)}
+
+
+def check_options(options: ReadOptions) -> None:
     for name in options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"read() has no option {name!r}.{did_you_mean(name, ReadOptions.__annotations__)}")
     if options.get("strict") and options.get("skip_invalid"):
@@ -86,25 +94,58 @@ def _parts(folder: Path, progress: Progress) -> list[Path]:
     return found
 
 
-def _read_file(path: Path, options: ReadOptions, progress: Progress, skipped: list[Skipped]) -> syntax.Document:
-    has_no_format = path == formats.STANDARD_STREAM or not path.is_file() or not formats.last_extension(path)
-    reading = Reading("standard input" if path == formats.STANDARD_STREAM else path, options, progress, skipped)
-    data = formats.content(path) if has_no_format else None
-    if data is not None and not options.get("format") and formats.last_extension(path) not in formats.EXTENSIONS:
-        extension = formats.extension_by_content(data)
-    else:
-        extension = formats.extension(path, options.get("format"))
+def origin_of(path: Path) -> object:
+    return "standard input" if path == formats.STANDARD_STREAM else path
+
+
+def has_no_format(path: Path) -> bool:
+    """Whether the file may have to be known by its content."""
+    return path == formats.STANDARD_STREAM or not path.is_file() or not formats.last_extension(path)
+
+
+def extension_of(path: Path, start: bytes | None, options: ReadOptions) -> str:
+    """`start` is the beginning of a file that has no format."""
+    if start is not None and not options.get("format") and formats.last_extension(path) not in formats.EXTENSIONS:
+        return formats.extension_by_content(start)
+    return formats.extension(path, options.get("format"))
+
+
+def with_own_base(path: Path, options: ReadOptions) -> ReadOptions:
+    """The standards resolve relative IRIs against the file's own address."""
+    return {"base": path.absolute().as_uri(), **options} if options.get("strict") else options
+
+
+def with_base(frame: pl.DataFrame, extension: str, options: ReadOptions) -> pl.DataFrame:
+    """For the syntaxes that have no base of their own."""
+    is_wanted = "base" in options and extension in (".nt", ".nq")
+    return iris.under(options["base"], frame, iris.ABSOLUTE) if is_wanted else frame
+
+
+def read_file(path: Path, reading: Reading) -> syntax.Document:
+    options = reading.options
+    data = formats.content(path) if has_no_format(path) else None
+    extension = extension_of(path, data, options)
     if extension in formats.RDF_FORMATS and data is None:
-        if options.get("strict"):  # The standards resolve relative IRIs against the file's own address.
-            reading.options = {"base": path.absolute().as_uri(), **options}
+        reading.options = with_own_base(path, options)
         frame, prefixes = syntax.read_file(path, formats.RDF_FORMATS[extension], reading)
     else:
         frame, prefixes = _read_bytes(formats.content(path) if data is None else data, extension, reading)
-    if "base" in options and extension in (".nt", ".nq"):  # These have no base of their own.
-        frame = iris.under(options["base"], frame, iris.ABSOLUTE)
     if frame.is_empty():
         reading.note("it holds no triples.")
-    return frame, prefixes
+    return with_base(frame, extension, options), prefixes
+
+
+@contextmanager
+def as_parquet(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise reading.fault(f"not a readable Parquet file: {error}") from error
+
+
+def parquet_prefixes(file: Path | io.BytesIO) -> dict[str, str]:
+    metadata = pl.read_parquet_metadata(file)
+    return {key.removeprefix("prefix:"): value for key, value in metadata.items() if key.startswith("prefix:")}
 
 
 def _read_bytes(data: bytes, extension: str, reading: Reading) -> syntax.Document:
@@ -112,9 +153,6 @@ def _read_bytes(data: bytes, extension: str, reading: Reading) -> syntax.Documen
         return syntax.read_document(data, formats.RDF_FORMATS[extension], reading)
     if extension in formats.TABLES:
         return tables.read_table(data, extension, reading), {}
-    try:
-        frame, metadata = pl.read_parquet(io.BytesIO(data)), pl.read_parquet_metadata(io.BytesIO(data))
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise reading.fault(f"not a readable Parquet file: {error}") from error
-    prefixes = {key.removeprefix("prefix:"): value for key, value in metadata.items() if key.startswith("prefix:")}
+    with as_parquet(reading):
+        frame, prefixes = pl.read_parquet(io.BytesIO(data)), parquet_prefixes(io.BytesIO(data))
     return tables.from_data_frame(frame, reading), prefixes

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from kgmend.graph import formats
-from kgmend.graph.model import Graph
+from kgmend.graph.model import Writable
 from kgmend.graph.options import Skipped
 from kgmend.outputs import replacing
 
@@ -14,7 +14,7 @@ def side_file(output: Path) -> Path:
     return Path("kgmend.invalid" if output == formats.STANDARD_STREAM else f"{output}.invalid")
 
 
-def write_files(graphs: Mapping[Path, Graph], skipped: Sequence[Skipped] = (), format: str | None = None) -> None:
+def write_files(graphs: Mapping[Path, Writable], skipped: Sequence[Skipped] = (), format: str | None = None) -> None:
     """The skipped statements go beside the first graph."""
     with ExitStack() as drafts:
         if skipped:

@@ -8,16 +8,16 @@ import pyoxigraph as ox
 from kgmend import limits
 from kgmend.graph.options import Reading
 
-_IRI = rb"<[^<>\r\n]*+>"
-_STRING = b"|".join(
-    pattern.replace(b"Q", quote)
+IRI = rb"<[^<>\r\n]*+>"
+LONG_STRING, SHORT_STRING = (
+    b"|".join(pattern.replace(b"Q", quote) for quote in (b'"', b"'"))
     for pattern in (rb"QQQ(?:[^Q\\]++|\\[\s\S]|Q(?!QQ))*+QQQ", rb"Q(?:[^Q\\\r\n]++|\\.)*+Q")
-    for quote in (b'"', b"'")
 )
-_PREFIX = rb"(?i:prefix)\s+(?P<name>[^\s:]*+):\s*" + _IRI
+_STRING = LONG_STRING + b"|" + SHORT_STRING
+_PREFIX = rb"(?i:prefix)\s+(?P<name>[^\s:]*+):\s*" + IRI
 _TOKEN = re.compile(
-    rb"(?P<nested><<\()|(?P<unnested>\)>>)|<<|\{\||\|\}|\\.|#[^\r\n]*+|" + _STRING + b"|" + _IRI + rb"|(?P<unclosed><)"
-    rb"|(?P<end>\.(?![\w:%\\.\x80-\xff-])|[{}]|(?<!\S)(?i:prefix\s+[^\s:]*+:|base)\s*" + _IRI + b")"
+    rb"(?P<nested><<\()|(?P<unnested>\)>>)|<<|\{\||\|\}|\\.|#[^\r\n]*+|" + _STRING + b"|" + IRI + rb"|(?P<unclosed><)"
+    rb"|(?P<end>\.(?![\w:%\\.\x80-\xff-])|[{}]|(?<!\S)(?i:prefix\s+[^\s:]*+:|base)\s*" + IRI + b")"
 )
 _BLANK = re.compile(rb"(?:\s|#[^\r\n]*+)*+")
 _DECLARATION = re.compile(b"@?" + _PREFIX)
@@ -50,7 +50,7 @@ def parse_line(line: bytes, syntax: ox.RdfFormat) -> list[ox.Quad]:
     """The quads on a line of N-Triples or N-Quads. Files that were joined end to end have lines with two."""
     _check(line)
     ends = [
-        token.end() for token in re.finditer(_STRING + b"|" + _IRI + rb"|#.*|\.(?=\s*[<_])", line) if token[0] == b"."
+        token.end() for token in re.finditer(_STRING + b"|" + IRI + rb"|#.*|\.(?=\s*[<_])", line) if token[0] == b"."
     ]
     parts = [line[start:end] for start, end in zip([0, *ends], [*ends, len(line)], strict=True)]
     return list(ox.parse(b"\n".join(parts).removeprefix(b"\xef\xbb\xbf"), syntax, lenient=True))

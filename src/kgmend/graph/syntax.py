@@ -129,6 +129,7 @@ def _parsed(data: bytes, syntax: ox.RdfFormat, reading: Reading) -> Document:
         frame = _from_quads(parser, lambda: _parser(data, syntax, reading))
     except (MemoryError, RecursionError) as error:
         raise SyntaxError(f"a term is longer than {limits.LONGEST_LINE:,} bytes, or nested too deeply") from error
+    reading.last_base = parser.base_iri
     return frame, dict(parser.prefixes)
 
 

@@ -51,17 +51,25 @@ class _WithoutDescriptor(io.RawIOBase):
         return self.file.write(data)
 
 
-def write(frame: pl.DataFrame, prefixes: Mapping[str, str], file: IO[bytes], extension: str, origin: object) -> None:
-    if frame["graph"].count() and not formats.holds_named_graphs(extension):
+def check_graphs(has_named_graphs: bool, extension: str, origin: object) -> None:
+    if has_named_graphs and not formats.holds_named_graphs(extension):
         raise KgmendError(
             f"{origin}: this format cannot hold the data's named graphs. "
             "Write .nq, .trig, .jsonld or .parquet, or merge the graphs with --flatten."
         )
+
+
+def parquet_metadata(prefixes: Mapping[str, str]) -> dict[str, str]:
+    return {f"prefix:{name}": start for name, start in prefixes.items()}
+
+
+def write(frame: pl.DataFrame, prefixes: Mapping[str, str], file: IO[bytes], extension: str, origin: object) -> None:
+    check_graphs(bool(frame["graph"].count()), extension, origin)
     if extension in (".nt", ".nq"):
         syntax.write_lines(frame, file)
     elif extension == ".parquet":
         buffer = io.BytesIO()  # Polars would report a full disk as a fault in the Parquet.
-        frame.write_parquet(buffer, metadata={f"prefix:{name}": start for name, start in prefixes.items()})
+        frame.write_parquet(buffer, metadata=parquet_metadata(prefixes))
         file.write(buffer.getbuffer())
     elif extension in formats.TABLE_SEPARATORS:
         tables.write_table(frame, file, formats.TABLE_SEPARATORS[extension])

@@ -6,7 +6,7 @@ import polars as pl
 
 from kgmend.enrich.linking.geography import EARTH_KM, kilometres
 from kgmend.enrich.linking.records import Paths, Records, normalised
-from kgmend.enrich.linking.rule import Comparison
+from kgmend.enrich.linking.rule import Comparison, Rule
 from kgmend.enrich.text.edits import TEXT, edit, expression
 
 KEYED = ("exact", "normalised", "number", "date", "geo")
@@ -29,6 +29,18 @@ def parsed(records: Records, paths: Paths, measure: str) -> pl.DataFrame:
     }
     values = records.values(paths).select("record", value=readers.get(measure, normalised(TEXT))).drop_nulls()
     return values.filter(_VALUE.is_finite() if measure in ("number", "date") else _VALUE != "")
+
+
+def equality_keys(rule: Rule, frame: pl.DataFrame) -> pl.DataFrame | None:
+    """`subject` and `key`, if the rule links just those records that have one of their own values in common."""
+    comparison = rule.compare[0]
+    paths = list(dict.fromkeys(comparison.left + comparison.right))
+    is_equality = len(rule.compare) == 1 and comparison.measure in ("exact", "normalised")
+    if not is_equality or rule.matches != "many-to-many" or any(len(path) > 1 for path in paths):
+        return None
+    records = Records(frame, (), paths)
+    values = parsed(records, paths, comparison.measure)
+    return pl.DataFrame({"subject": records.subjects.gather(values["record"]), "key": values["value"]})
 
 
 def _points(records: Records, paths: Paths) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from kgmend.enrich.context import Tally
 from kgmend.enrich.linking import keys
 from kgmend.enrich.linking.records import Records
 from kgmend.enrich.linking.rule import Comparison, Rule
@@ -109,7 +110,5 @@ def _ambiguities(pairs: pl.DataFrame, links: pl.DataFrame) -> list[str]:
     rivals = rivals.filter(pl.col("i").is_duplicated())
     if rivals.is_empty():
         return []
-    return [
-        f"{rivals['i'].n_unique():,} records match several others about equally well, such as "
-        f"{rivals['subject'][0]}: {rivals['object'][0]} and {rivals['object'][1]}"
-    ]
+    example = f"{rivals['subject'][0]}: {rivals['object'][0]} and {rivals['object'][1]}"
+    return [Tally(rivals["i"].n_unique(), "records match several others about equally well", example)]

@@ -19,6 +19,7 @@ class Add(Limitable):
     op = "add"
     stage = Stage.ADD
     needs = "subject"
+    keeps_subjects = True
 
     predicate: Iri
     value: Value

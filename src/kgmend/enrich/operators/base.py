@@ -1,6 +1,6 @@
 """What every operator declares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,7 +11,8 @@ from kgmend.enrich.context import Context
 from kgmend.enrich.example.evidence import Evidence
 from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.notation import Setting, Words
-from kgmend.graph.columns import QUAD
+from kgmend.enrich.text.parts import Part
+from kgmend.graph.columns import PREDICATE, QUAD, SUBJECT
 
 
 class Stage(IntEnum):
@@ -38,8 +39,10 @@ class Operator(Setting):
     """The least and the most inputs."""
     out_ports: ClassVar[tuple[str, ...]] = ("result",)
     stage: ClassVar[Stage] = Stage.CHANGE
-    needs: ClassVar[Literal["row", "subject", "graph"]] = "row"
-    """What `apply` has to see together, once `prepare` has run."""
+    needs: ClassVar[Literal["row", "subject", "graph"]] = "graph"
+    """What `apply` has to see together, once `prepare` has run. Less than the graph lets it run on parts."""
+    keeps_subjects: ClassVar[bool] = False
+    """Whether each row of a result has the subject of a row that it came from."""
 
     def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> Any:
         """State that takes the whole input to build. `apply` finds it in `context.state`."""
@@ -51,6 +54,31 @@ class Operator(Setting):
         A Boolean column `unfit` marks values that the step had to leave as they were; the runner counts them.
         """
         raise NotImplementedError
+
+    # For graphs in parts. The defaults are right for any operator, and each override saves memory or a pass.
+
+    def relevant(self) -> pl.Expr | None:
+        """The rows that have to be brought together, tested among all of a subject's; None if no rows do.
+
+        They are those that `prepare` reads and, if `apply` needs the graph, those that it reads or changes.
+        """
+        is_needed = type(self).prepare is not Operator.prepare or self.partitioning() == "graph"
+        return pl.lit(True) if is_needed else None
+
+    def subject_keys(self, frame: pl.DataFrame) -> pl.DataFrame | None:
+        """`subject` and `key`, if `prepare` can run apart on the relevant rows of the subjects that share a key.
+
+        Its state is then a frame, of which `apply` gets the rows whose `subject` is in its part.
+        """
+        return None
+
+    def homes(self, state: Any) -> pl.DataFrame | None:
+        """`subject` and `home`, if `apply` has to see the subjects that share a home together."""
+        return None
+
+    def stays_in_part(self) -> bool:
+        """`keeps_subjects`, for these settings."""
+        return self.keeps_subjects
 
     def describe(self, say: Words) -> str:
         """The step in plain words, with no full stop."""
@@ -116,6 +144,16 @@ class Limitable(Operator):
 
     def selected(self) -> pl.Expr:
         return self.when.holds() if self.when else pl.lit(True)
+
+    def reading(self, predicates: Iterable[str]) -> pl.Expr:
+        """The rows with these predicates, and those that the condition looks up."""
+        return PREDICATE.is_in(sorted({*predicates, *(self.when.reads() if self.when else ())}))
+
+    def reading_parts(self, parts: Sequence[Part]) -> pl.Expr:
+        rows = self.reading(p for part in parts for p in (*part.path, *filter(None, [part.parent])))
+        if all(part.path for part in parts):
+            return rows
+        return rows | pl.when(self.selected()).then(SUBJECT).is_first_distinct()
 
     def limited(self, condition: Condition) -> Self:
         return self.model_copy(update={"when": condition})

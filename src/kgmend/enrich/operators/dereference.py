@@ -22,6 +22,7 @@ class Dereference(Limitable):
 
     op = "dereference"
     stage = Stage.ADD
+    needs = "row"
 
     predicates: dict[Iri, Iri] = Field(min_length=1)
     """Each predicate to copy, and its name in the result."""
@@ -41,12 +42,12 @@ class Dereference(Limitable):
             raise ValueError("must start with http:// or https://")
         return url
 
-    def _pointers(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+    def _is_pointer(self) -> pl.Expr:
         followed = OBJECT.str.starts_with(self.prefix[:-1]) if self.prefix else columns.is_iri(OBJECT)
-        return frame.filter(followed & self.selected() & (PREDICATE.is_in(self.via) if self.via else pl.lit(True)))
+        return followed & self.selected() & (PREDICATE.is_in(self.via) if self.via else pl.lit(True))
 
     def prepare(self, inputs: Sequence[pl.DataFrame], context: Context) -> pl.DataFrame:
-        resources = self._pointers(inputs[0].lazy()).select(OBJECT.unique(maintain_order=True)).collect().to_series()
+        resources = inputs[0].filter(self._is_pointer())["object"].unique(maintain_order=True)
         references = context.references or References([self.url] if self.url else [])
         found = references.describe(resources.to_list(), list(self.predicates))
         if unknown := resources.len() - found["subject"].n_unique():
@@ -56,9 +57,15 @@ class Dereference(Limitable):
         return found.select(object=SUBJECT, predicate=PREDICATE.replace(self.predicates), value=OBJECT)
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
-        pointers = self._pointers(inputs[0]).select(OBJECT, GRAPH, subject=pl.col(self.onto))
+        pointers = inputs[0].filter(self._is_pointer()).select(OBJECT, GRAPH, subject=pl.col(self.onto))
         found = pointers.unique(maintain_order=True).join(context.state.lazy(), "object", maintain_order="left_right")
         return extended(inputs[0], found.with_columns(object="value"))
+
+    def relevant(self) -> pl.Expr:
+        return pl.when(self._is_pointer()).then(OBJECT).is_first_distinct() | self.reading(())
+
+    def stays_in_part(self) -> bool:
+        return self.onto == "subject"
 
     def describe(self, say: Words) -> str:
         copied = listing(say(old) + f" (as {say(new)})" * (old != new) for old, new in self.predicates.items())

@@ -27,6 +27,8 @@ class Entities(Limitable):
 
     op = "entities"
     stage = Stage.ADD
+    needs = "row"
+    keeps_subjects = True
 
     text: Iri
     to: Iri
@@ -93,6 +95,10 @@ class Entities(Limitable):
         found = columns.plain(OBJECT).map_batches(mentioned, pl.List(pl.String))
         rows = self._texts(inputs[0]).with_columns(predicate=pl.lit(self.to), object=found).explode("object")
         return extended(inputs[0], rows.filter(OBJECT != SUBJECT))
+
+    def relevant(self) -> pl.Expr:
+        kinds = [terms.TYPE] if self.classes or self.types else []
+        return PREDICATE.is_in([*self.labels, *kinds]) & (self.look_in == "data")
 
     def describe(self, say: Words) -> str:
         kinds = f" ({listing([*map(say, self.classes), *self.types], 'or')})" if self.classes or self.types else ""

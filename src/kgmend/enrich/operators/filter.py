@@ -21,6 +21,8 @@ from kgmend.graph.columns import PREDICATE, Triple
 
 class _Filter(Limitable):
     stage = Stage.DROP
+    needs = "row"
+    keeps_subjects = True
 
     predicates: Several[Iri] = ()
     """Leave this out to go by the condition alone."""

@@ -21,7 +21,6 @@ class Flatten(Limitable):
 
     op = "flatten"
     stage = Stage.ADD
-    needs = "graph"
 
     path: Path = Field(min_length=1)
     to: Iri
@@ -30,6 +29,9 @@ class Flatten(Limitable):
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         reached = follow(inputs[0], self.path, self.selected()).with_columns(predicate=pl.lit(self.to))
         return extended(inputs[0], edited(reached, self.edits) if self.edits else reached)
+
+    def relevant(self) -> pl.Expr:
+        return self.reading(self.path)
 
     def describe(self, say: Words) -> str:
         changes = f": {describe_edits(self.edits, say)}" if self.edits else ""

@@ -15,6 +15,7 @@ from kgmend.enrich.example.gap import Gap
 from kgmend.enrich.linking.rule import Rule
 from kgmend.enrich.notation import Iri, Several, Words, listing
 from kgmend.enrich.operators.base import Operator, Proposal, Stage, extended, first_graphs, with_nodes_renamed
+from kgmend.enrich.operators.link import Link
 from kgmend.graph import columns, terms
 from kgmend.graph.columns import OBJECT, PREDICATE, QUAD, SUBJECT
 
@@ -33,7 +34,7 @@ class Fuse(Operator):
     op = "fuse"
     in_ports = (1, None)
     stage = Stage.JOIN
-    needs = "graph"
+    needs = "subject"
 
     policies: dict[Iri, Policy | int] = Field(default_factory=dict)
     default: Policy = "all"
@@ -89,6 +90,7 @@ class Fuse(Operator):
         members: pl.DataFrame = context.state
         data = pl.concat(frame.with_columns(input=position) for position, frame in enumerate(inputs, 1))
         data = data.with_columns(member=SUBJECT).join(members.lazy(), "member", "left", maintain_order="left")
+        present = members.lazy().join(data, "member", "semi", maintain_order="left")
         data = with_nodes_renamed(data, members.select("member", "survivor"))
         data = data.filter((self.link != PREDICATE) | (SUBJECT != OBJECT))
         if self.date:
@@ -102,11 +104,16 @@ class Fuse(Operator):
         fused = data.join(pl.concat(losers), "row", "anti", maintain_order="left") if losers else data
         if not self.keep_links:
             return [fused.select(QUAD)]
-        links = (
-            members.lazy().filter(pl.col("member") != pl.col("survivor")).select(subject="survivor", object="member")
-        )
+        links = present.filter(pl.col("member") != pl.col("survivor")).select(subject="survivor", object="member")
         links = links.join(first_graphs(data), "subject", "left", maintain_order="left")
         return extended(fused.select(QUAD), links.with_columns(predicate=pl.lit(self.link)))
+
+    def relevant(self) -> pl.Expr:
+        compared = Link(rule=self.match).relevant() if self.match else pl.lit(False)
+        return PREDICATE.eq(self.link) | SUBJECT.is_first_distinct() | compared
+
+    def homes(self, state: pl.DataFrame) -> pl.DataFrame:
+        return state.select(subject="member", home="survivor")
 
     def _losers(self, rows: pl.LazyFrame, policy: Policy | int) -> pl.LazyFrame:
         """The rows to drop. One contributor wins each conflict, and all of its values stay."""

@@ -23,7 +23,6 @@ class GeoDistance(Limitable):
 
     op = "geo-distance"
     stage = Stage.ADD
-    needs = "graph"
 
     via: Iri
     to: Iri
@@ -49,6 +48,9 @@ class GeoDistance(Limitable):
         )
         rows = rows.with_columns(predicate=pl.lit(self.to), object=pl.format('"{}"', distance))
         return extended(frame, edited(rows, self.edits))
+
+    def relevant(self) -> pl.Expr:
+        return self.reading(self.reads())
 
     def describe(self, say: Words) -> str:
         return f"Add the distance in km along {say(self.via)} as {say(self.to)}: {describe_edits(self.edits, say)}"

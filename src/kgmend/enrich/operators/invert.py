@@ -18,6 +18,7 @@ class Invert(Limitable):
     """Swap the subject and the object of a predicate. A literal cannot be a subject, so it stays and is counted."""
 
     op = "invert"
+    needs = "row"
 
     predicate: Iri
     to: Iri

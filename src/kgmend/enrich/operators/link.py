@@ -8,11 +8,12 @@ from kgmend.enrich.context import Context
 from kgmend.enrich.example.evidence import Evidence
 from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.example.gap import Gap
+from kgmend.enrich.linking.keys import equality_keys
 from kgmend.enrich.linking.rule import Rule
 from kgmend.enrich.notation import Iri, Words
 from kgmend.enrich.operators.base import Limitable, Proposal, Stage, first_graphs
 from kgmend.graph import terms
-from kgmend.graph.columns import GRAPH, OBJECT, SUBJECT
+from kgmend.graph.columns import GRAPH, OBJECT, PREDICATE, SUBJECT
 
 _IDENTITY_NAMES = {"sameas", "exactmatch", "closematch", "duplicateof", "equivalent"}
 
@@ -52,6 +53,18 @@ class Link(Limitable):
         start, end = (OBJECT, SUBJECT) if self.reverse else (SUBJECT, OBJECT)
         links = links.select(subject=start, predicate=pl.lit(self.to), object=end, graph=GRAPH)
         return [pl.concat([*inputs[: 1 + self.keep_right], links]), inputs[0], inputs[-1], links]
+
+    def relevant(self) -> pl.Expr:
+        rule = self.rule
+        rows = PREDICATE.is_in([*self.reads(), *([terms.TYPE] if rule.left_class or rule.right_class else [])])
+        by_name = not all(path for comparison in rule.compare for path in comparison.left + comparison.right)
+        return rows | SUBJECT.is_first_distinct() if self.once or by_name else rows
+
+    def subject_keys(self, frame: pl.DataFrame) -> pl.DataFrame | None:
+        return equality_keys(self.rule, frame)
+
+    def stays_in_part(self) -> bool:
+        return not self.reverse
 
     def describe(self, say: Words) -> str:
         dropped = "; the second input is only looked things up in" * (not self.keep_right)

@@ -23,6 +23,8 @@ class LookUp(Limitable):
     """Replace a literal by the resource whose key it is. One that names none, or several, stays and is counted."""
 
     op = "look-up"
+    needs = "row"
+    keeps_subjects = True
 
     predicate: Iri
     by: Iri
@@ -60,6 +62,9 @@ class LookUp(Limitable):
         if not self.keep:
             return [rows]
         return extended(inputs[0], rows.filter(~columns.is_literal(OBJECT)))
+
+    def relevant(self) -> pl.Expr:
+        return PREDICATE.eq(self.by) & (self.look_in == "data")
 
     def describe(self, say: Words) -> str:
         result = f", {'added' if self.keep else 'renamed'} as {say(self.to)}" if self.to else ""

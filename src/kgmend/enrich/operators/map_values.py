@@ -19,6 +19,8 @@ class MapValues(Limitable):
     """Replace listed values of a predicate, such as classes or codes, by others."""
 
     op = "map"
+    needs = "row"
+    keeps_subjects = True
 
     predicate: Iri
     values: dict[Value, Value] = Field(min_length=1)

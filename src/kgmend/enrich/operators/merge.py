@@ -17,6 +17,8 @@ class Merge(Operator):
     op = "merge"
     in_ports = (2, None)
     stage = Stage.JOIN
+    needs = "row"
+    keeps_subjects = True
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         return [pl.concat(inputs)]

@@ -27,6 +27,7 @@ class Mint(Limitable):
 
     op = "mint"
     stage = Stage.ADD
+    needs = "row"
 
     key: tuple[Part, ...] = Field(min_length=1)
     edits: Edits = Field(min_length=1)
@@ -56,6 +57,9 @@ class Mint(Limitable):
 
     def apply(self, inputs: Sequence[pl.LazyFrame], context: Context) -> list[pl.LazyFrame]:
         return [with_nodes_renamed(inputs[0], context.state)]
+
+    def relevant(self) -> pl.Expr:
+        return self.reading_parts(self.key)
 
     def describe(self, say: Words) -> str:
         return f"Name each subject after {describe_parts(self.key, say)}: {describe_edits(self.edits, say)}"

@@ -16,6 +16,7 @@ from kgmend.enrich.example.gap import Gap
 from kgmend.enrich.notation import Iri, Several, Words, listing
 from kgmend.enrich.operators.base import Limitable, Proposal, Stage
 from kgmend.enrich.text import synthesis
+from kgmend.enrich.text.parts import Part
 from kgmend.graph import terms
 from kgmend.graph.columns import OBJECT, SUBJECT, TRIPLE, Triple
 
@@ -27,6 +28,7 @@ class Move(Limitable):
 
     op = "move"
     stage = Stage.MOVE
+    needs = "row"
 
     old: Annotated[Iri, Field(alias="from")]
     to: Iri
@@ -49,6 +51,14 @@ class Move(Limitable):
         if "references" in self.positions:
             changes.setdefault("object", moved(OBJECT, OBJECT.is_in(context.state.implode())))
         return [inputs[0].with_columns(**changes)]
+
+    def relevant(self) -> pl.Expr | None:
+        if "references" not in self.positions:
+            return None
+        return SUBJECT.str.starts_with(self.old[:-1]) & self.reading_parts([Part()])
+
+    def stays_in_part(self) -> bool:
+        return "subjects" not in self.positions
 
     def describe(self, say: Words) -> str:
         places = ["references to them" if position == "references" else position for position in self.positions]

@@ -18,6 +18,9 @@ from kgmend.graph.columns import PREDICATE
 
 
 class _Predicates(Limitable):
+    needs = "row"
+    keeps_subjects = True
+
     predicates: dict[Iri, Iri] = Field(min_length=1)
     """Each old predicate and its new one."""
 

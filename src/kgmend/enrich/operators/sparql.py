@@ -16,8 +16,6 @@ from kgmend.graph.columns import GRAPH, OBJECT, PREDICATE, QUAD, SUBJECT
 
 
 class _Sparql(Operator):
-    needs = "graph"
-
     query: str
 
     @field_validator("query")

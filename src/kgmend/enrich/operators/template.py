@@ -24,7 +24,7 @@ class Template(Limitable):
 
     op = "template"
     stage = Stage.ADD
-    needs = "graph"
+    keeps_subjects = True
 
     parts: tuple[Part, ...] = Field(min_length=1)
     to: Iri
@@ -36,6 +36,12 @@ class Template(Limitable):
         rows = joined(inputs[0], self.parts, self.selected(), need_all=edit("iri") in self.edits)
         rows = rows.with_columns(predicate=pl.lit(self.to))
         return extended(inputs[0], edited(rows, self.edits) if self.edits else rows)
+
+    def partitioning(self) -> str:
+        return "graph" if any(part.parent or len(part.path) > 1 for part in self.parts) else "subject"
+
+    def relevant(self) -> pl.Expr | None:
+        return self.reading_parts(self.parts) if self.partitioning() == "graph" else None
 
     def describe(self, say: Words) -> str:
         changes = f"; then {describe_edits(self.edits, say)}" if self.edits else ""

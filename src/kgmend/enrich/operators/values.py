@@ -20,6 +20,8 @@ class Values(Limitable):
     """Put each value of a predicate through edits. A value that does not fit stays as it is and is counted."""
 
     op = "values"
+    needs = "row"
+    keeps_subjects = True
 
     predicate: Iri
     edits: Edits = Field(min_length=1)

@@ -181,7 +181,7 @@ def _canonical(frame: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     return frame.with_columns(pl.all().replace(odd, parsed["object"]))
 
 
-def write_table(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+def write_table(frame: pl.DataFrame, file: IO[bytes], separator: str, *, is_continued: bool = False) -> None:
     """Identifiers and IRIs are written bare and other terms in N-Triples spelling, so the table reads back the same."""
     # A spreadsheet opens CSV, and would run a cell that starts like a formula. Many split cells at `;`.
     formula = r"|(^|;)[=+@-]" * (separator == ",")
@@ -194,7 +194,8 @@ def write_table(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
 
     table = frame.select(head=cell(SUBJECT), relation=cell(PREDICATE), tail=cell(OBJECT))
     # Benchmarks' tab-separated files have no header, so one is only written where the rows would be misread without.
-    table.write_csv(file, separator=separator, include_header=separator == "," or not _reads_as_edges(table))
+    has_header = not is_continued and (separator == "," or not _reads_as_edges(table))
+    table.write_csv(file, separator=separator, include_header=has_header)
 
 
 def _reads_as_edges(table: pl.DataFrame) -> bool:

@@ -1,0 +1,90 @@
+"""Run one step on frames in memory, and say what it changed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from kgmend.enrich.context import Context
+from kgmend.enrich.pipeline import Step
+from kgmend.errors import KgmendError
+from kgmend.graph.columns import QUAD, Triple, first_occurrences, triples_of
+
+SAMPLES = 3
+Counted = tuple[int, list[Triple]]
+"""How many triples, and the first few."""
+
+
+@dataclass(frozen=True)
+class StepReport:
+    name: str
+    added: int
+    removed: int
+    unfit: int
+    """Values that the step could not change, and left as they were."""
+    some_added: list[Triple]
+    some_removed: list[Triple]
+    some_unfit: list[Triple]
+    remarks: list[str]
+    seconds: float
+
+
+class Hashed:
+    """A frame with its rows' hashes, which serve both to find repeats and to count changes."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.frame = frame.select(QUAD)
+        if "hash" in frame.columns:
+            self.hashes = frame["hash"]
+
+    @cached_property
+    def hashes(self) -> pl.Series:
+        return self.frame.hash_rows()
+
+    def distinct(self) -> "Hashed":
+        kept = first_occurrences(self.frame, self.hashes)
+        return self if kept is None else Hashed(self.frame.with_columns(hash=self.hashes).filter(kept))
+
+
+@contextmanager
+def _blaming(step: Step) -> Iterator[None]:
+    try:
+        yield
+    except (KgmendError, pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError) as error:
+        raise KgmendError(f'step "{step.name}": {error}') from error
+
+
+def prepare(step: Step, inputs: Sequence[pl.DataFrame], context: Context) -> None:
+    with _blaming(step):
+        context.state = step.operator.prepare([frame.select(QUAD) for frame in inputs], context)
+
+
+def apply(
+    step: Step, inputs: Sequence[pl.DataFrame], wanted: list[int], context: Context
+) -> tuple[list[pl.DataFrame], Counted]:
+    """The wanted out-ports, and the values that did not fit."""
+    with _blaming(step):
+        plans = step.operator.apply([frame.select(QUAD).lazy() for frame in inputs], context)
+        frames = pl.collect_all(plans[number] for number in wanted)
+    unfit = frames[0].filter("unfit") if "unfit" in frames[0].columns else frames[0].clear()
+    return [frame.select(QUAD) for frame in frames], (unfit.height, triples_of(unfit.head(SAMPLES)))
+
+
+def absent(tables: list[Hashed], others: list[Hashed]) -> Counted:
+    """How many of the tables' rows the others lack, and the first few."""
+    count, samples = 0, []
+    for table in tables:
+        known = pl.concat(other.hashes for other in others)
+        suspects = pl.int_range(table.frame.height, eager=True)
+        # Most steps leave most rows where they were, and those need no look-up.
+        if shared := min(table.frame.height, known.len()):
+            moved = table.hashes.head(shared) != known.head(shared)
+            suspects = pl.concat([suspects.head(shared).filter(moved), suspects.slice(shared)])
+            if len(tables) == len(others) == 1:
+                known = pl.concat([known.head(shared).filter(moved), known.slice(shared)])
+        rows = suspects.filter(~table.hashes.gather(suspects).is_in(known.implode())) if suspects.len() else suspects
+        count += rows.len()
+        samples += [(s, p, o) for s, p, o, _ in map(table.frame.row, rows.head(SAMPLES))]
+    return count, samples[:SAMPLES]
