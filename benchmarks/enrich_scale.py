@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/enrich_scale.py FOLDER [--triples 2000000 20000000 50000000] [--memory SIZE]
 
-The generated inputs stay in FOLDER and are reused. 50 million triples take 6 GB, and a run needs 15 GB more.
+The generated inputs stay in FOLDER and are reused. 50 million triples take 6 GB, and a run needs 10 GB more.
 """
 
 import argparse

@@ -39,7 +39,7 @@ def in_parts(monkeypatch):
 
     def cut(parts):
         def start(self, engine, size, limit, progress):
-            original(self, engine, workspace.LARGEST_PART * parts, 10**10, progress)
+            original(self, engine, workspace.SMALLEST_PART * parts, 10**10, progress)
 
         original = workspace.Workspace.__init__
         monkeypatch.setattr(workspace.Workspace, "__init__", start)

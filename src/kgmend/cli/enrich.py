@@ -36,6 +36,7 @@ def example(
     link: Annotated[
         bool | None, typer.Option(help="Propose links between two sources. [default: if many match]")
     ] = None,
+    memory: Memory = None,
 ) -> None:
     """Pick a record, and write it with a copy to edit."""
     from kgmend.enrich.delivery import input_files
@@ -44,7 +45,7 @@ def example(
     for name in ("before.ttl", "after.ttl"):
         check_output(output / name, input_files(sources))
     with terminal_progress() as progress:
-        written = write_example(sources, output, record or [], link=link, progress=progress)
+        written = write_example(sources, output, record or [], link=link, memory=memory, progress=progress)
     files = f"{written.before} and {written.after}"
     if written.likely:
         print(f"Wrote {len(written.likely)} likely pairs and {len(written.near_misses)} near misses to {files}.")
@@ -82,6 +83,7 @@ def learn(
     link_predicate: Annotated[
         str, typer.Option(metavar="IRI", help="The predicate of that rule's links.")
     ] = "owl:sameAs",
+    memory: Memory = None,
 ) -> None:
     """Learn a pipeline from an example."""
     from kgmend.cli.enrich_reports import print_learned
@@ -109,6 +111,7 @@ def learn(
             preset=preset,
             link=link,
             ner_model=ner_model,
+            memory=memory,
             progress=progress,
         )
     pipeline.save(output)

@@ -1,6 +1,6 @@
 """Where a pipeline's data comes from, and where it goes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,6 +13,8 @@ from kgmend.errors import KgmendError, did_you_mean
 from kgmend.graph import Graph, Source, blanks, formats, read, syntax
 from kgmend.graph.model import Writable
 from kgmend.graph.options import ReadOptions
+from kgmend.graph.parts.model import PartedGraph
+from kgmend.graph.parts.workspace import Workspace
 from kgmend.progress import SILENT, Progress
 
 
@@ -77,6 +79,18 @@ def read_source(source: Source, progress: Progress = SILENT, reading: ReadOption
     if isinstance(place, Input) and place.path is None:
         return place.read()
     return read(place.path if isinstance(place, Input) else place, progress=progress, **(reading or {}))
+
+
+def places_of(sources: Sequence[Source]) -> list[Source]:
+    """The sources as `workspace_for` measures them. What a URL holds is unknown, and has to fit in memory."""
+    return [path_of(source) or source for source in sources if not is_url(source)]
+
+
+def read_in_parts(
+    sources: Sequence[Source], workspace: Workspace, reading: ReadOptions | None = None
+) -> list[PartedGraph]:
+    places = [path_of(source) or read_source(source, workspace.progress, reading) for source in sources]
+    return workspace.read(places, reading)
 
 
 class Output(Setting):

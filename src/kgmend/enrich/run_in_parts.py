@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from kgmend.enrich import run
-from kgmend.enrich.ends import path_of, read_source
+from kgmend.enrich.ends import places_of, read_in_parts
 from kgmend.enrich.mismatch import check_numbering, numbered_excerpt
 from kgmend.enrich.pipeline import Pipeline
 from kgmend.enrich.references import References
@@ -22,7 +22,7 @@ from kgmend.graph.columns import without
 from kgmend.graph.options import ReadOptions
 from kgmend.graph.parts import rows
 from kgmend.graph.parts.model import PartedGraph
-from kgmend.graph.parts.workspace import Workspace, workspace_for
+from kgmend.graph.parts.workspace import workspace_for
 from kgmend.progress import SILENT, Progress
 
 _NUMBERED_SAMPLE = 20_000
@@ -64,7 +64,7 @@ def running(
     """`run_given` for sources of any size: in memory if they fit, else in parts. Write the outputs within the block."""
     named = named or {}
     bound = run.bind_sources(pipeline, given, named)
-    places = [path_of(source) or source for source in bound.values()]
+    places = places_of(list(bound.values()))
     with workspace_for(places, reading, memory=memory, cluster=cluster, beside=beside, progress=progress) as workspace:
         if workspace is None:
             yield run.run_given(pipeline, given, named, references, workers=workers, progress=progress, reading=reading)
@@ -77,13 +77,6 @@ def running(
         done = execute(pipeline, graphs, looked_up_in, progress)
         run.check_order(pipeline, given, named, references, done, partial(execute, pipeline, references=looked_up_in))
         yield done
-
-
-def read_in_parts(
-    sources: Sequence[Source], workspace: Workspace, reading: ReadOptions | None = None
-) -> list[PartedGraph]:
-    places = [path_of(source) or read_source(source, workspace.progress, reading) for source in sources]
-    return workspace.read(places, reading)
 
 
 def execute(

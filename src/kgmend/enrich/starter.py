@@ -1,14 +1,14 @@
 """Write an example to edit: `before.ttl`, and a copy of it as `after.ttl`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from kgmend.enrich.ends import read_source
 from kgmend.enrich.example.records import record, richest
+from kgmend.enrich.example.sampling import read_evidence
 from kgmend.enrich.mismatch import check_numbering
 from kgmend.enrich.notation import expand
 from kgmend.errors import KgmendError, did_you_mean
@@ -39,6 +39,7 @@ def write_example(
     records: Sequence[str] = (),
     *,
     link: bool | None = None,
+    memory: str | int | None = None,
     progress: Progress = SILENT,
 ) -> Example:
     """Pick the records that show most, or take the given ones; an example that is already there is only added to.
@@ -52,14 +53,20 @@ def write_example(
         raise KgmendError(f"{after} has been edited, so it stays. Add to it with --record, or choose another folder.")
     if link and len(sources) < 2:
         raise KgmendError("proposing links takes two sources.")
-    graphs = [read_source(source, progress) for source in sources]
+    shown = read(before) if is_extension else None
+
+    def asked_for(declared: Mapping[str, str]) -> list[str]:
+        return [
+            term for text in records for term in _spellings(text, {**declared, **(shown.prefixes if shown else {})})
+        ]
+
+    graphs = read_evidence(sources, asked_for, memory, progress, before)
     check_numbering([graph.frame for graph in graphs], progress)
     frames = blanks.separate([graph.flattened().frame for graph in graphs])
     data = pl.concat(frames).unique(maintain_order=True)
     if data.is_empty():
         raise KgmendError("the sources hold no triples.")
     declared = {name: start for graph in graphs for name, start in graph.prefixes.items()}
-    shown = read(before) if is_extension else None
     declared |= shown.prefixes if shown else {}
     likely, near = _suggested_links(frames, link) if not records else ([], [])
     chosen = [_subject(text, data, declared) for text in records] or [node for pair in likely + near for node in pair]
@@ -79,10 +86,15 @@ def write_example(
     return Example(before, after, chosen, len(fresh), likely, near, is_extension)
 
 
-def _subject(text: str, data: pl.DataFrame, prefixes: dict[str, str]) -> str:
+def _spellings(text: str, prefixes: Mapping[str, str]) -> list[str]:
     spellings = [terms.iri(text)]
     with suppress(ValueError):
         spellings.append(expand(text, prefixes))
+    return spellings
+
+
+def _subject(text: str, data: pl.DataFrame, prefixes: dict[str, str]) -> str:
+    spellings = _spellings(text, prefixes)
     for term in spellings:
         if (data["subject"] == term).any():
             return term

@@ -8,10 +8,11 @@ from typing import get_args
 
 import polars as pl
 
-from kgmend.enrich.ends import Input, Output, read_source
+from kgmend.enrich.ends import Input, Output
 from kgmend.enrich.example.evidence import Evidence
 from kgmend.enrich.example.facts import Facts
 from kgmend.enrich.example.records import parts_of
+from kgmend.enrich.example.sampling import read_evidence
 from kgmend.enrich.learn.plan import Plan
 from kgmend.enrich.learn.report import report
 from kgmend.enrich.learn.search import Preset, search
@@ -21,7 +22,7 @@ from kgmend.enrich.operators.link import Link
 from kgmend.enrich.pipeline import Pipeline, Step, unique_name
 from kgmend.enrich.references import References
 from kgmend.errors import KgmendError
-from kgmend.graph import Graph, Source, blanks, read
+from kgmend.graph import Graph, Source, blanks, read, terms
 from kgmend.graph.prefixes import prefixes_for
 from kgmend.progress import SILENT, Progress
 
@@ -38,12 +39,14 @@ def learn(
     preset: Preset = "default",
     link: Link | None = None,
     ner_model: str | None = None,
+    memory: str | int | None = None,
     progress: Progress = SILENT,
 ) -> Pipeline:
     """Learn a pipeline that turns `before` into `after`. Its `report` says how well it does.
 
     `sources` are the whole data, and `before` is the example's part of them; without it, they are the example.
     `link` is a link step given by hand, for the presets `paper` and `greedy`.
+    Sources that need more than `memory`, such as "2GB", are sampled.
     """
     if preset not in get_args(Preset):
         raise KgmendError(f"unknown preset {preset!r}. Choose one of {', '.join(get_args(Preset))}.")
@@ -54,7 +57,8 @@ def learn(
         raise KgmendError("give at least one source.")
     progress.update("Reading", 0)
     example = [read(after), *([] if before is None else [read(before)])]
-    graphs = [read_source(source, progress) for source in sources]
+    nodes = {term for graph in example for end in ("subject", "object") for term in graph.frame[end]}
+    graphs = read_evidence(sources, lambda _: list(filter(terms.is_iri, nodes)), memory, progress)
     check_numbering([graph.frame for graph in graphs], progress)
     trials = prepare(graphs, *example, references=References(references), ner_model=ner_model, progress=progress)
     progress.update("Searching", 0)

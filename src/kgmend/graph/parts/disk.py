@@ -4,32 +4,14 @@ import tempfile
 import threading
 import weakref
 from array import array
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from kgmend.errors import KgmendError
+from kgmend.graph.parts.overlap import ahead
 from kgmend.graph.parts.stages import Job, Packet, Work
-
-T = TypeVar("T")
-U = TypeVar("U")
-AT_ONCE = 2
-"""Parts in memory at a time. Polars uses every core within one; the second fills the gaps."""
-
-
-def ahead(function: Callable[[T], U], values: Iterable[T]) -> Iterator[U]:
-    """`map`, on a few values at a time. An executor's own `map` would take in all of them first."""
-    running: deque[Future[U]] = deque()
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        for value in values:
-            running.append(pool.submit(function, value))
-            if len(running) == AT_ONCE:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 class _Heap:

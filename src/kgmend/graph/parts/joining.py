@@ -11,7 +11,7 @@ from polars.io.plugins import register_io_source
 
 from kgmend.graph import blanks, formats, tables, writing
 from kgmend.graph.columns import frame_of
-from kgmend.graph.parts.disk import ahead
+from kgmend.graph.parts.overlap import ahead
 
 # What a syntax puts before the statements, between those of two frames, and after them.
 _FRAMES = {

@@ -8,11 +8,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import Any, Literal, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import polars as pl
+
+from kgmend.graph.parts import packing
+from kgmend.graph.parts.overlap import ahead
 
 Route = Literal["scratch", "stay", "send", "tell"]
 TOLD = -1
@@ -92,7 +95,7 @@ class Stages:
         self._keep(self.engine.visit(stored, partial(_work, tasks, set(wanted), self.parts)), wanted.values())
 
     def load(self, groups: Sequence[Sequence[Callable[[], Iterable[Any]]]]) -> list[Table]:
-        """A table for each group of functions. They yield frames to send, and other values to tell."""
+        """A table for each group of functions. They yield frames to send, and then other values to tell."""
         tables = [Table(next(self._numbers), "send") for _ in groups]
         jobs: list[Job] = [
             partial(_load, function, table.number, 0 if position else self.parts)
@@ -131,35 +134,30 @@ def _work(tasks: list[_Task], wanted: set[int], parts: int, part: int, packets: 
         if number in wanted and route == "tell":
             yield _told(number, values[number])
         elif number in wanted and route == "stay":
-            yield _packed(number, part, values[number])
+            yield Packet(number, part, packing.whole(values[number]))
         elif number in wanted:
             yield from _sent(number, values[number], 0 if part else parts)
         values = {known: value for known, value in values.items() if last_reader.get(known, number) > number}
 
 
 def _load(function: Callable[[], Iterable[Any]], number: int, parts: int) -> Iterator[Packet]:
-    for value in function():
-        if isinstance(value, pl.DataFrame):
-            yield from _sent(number, value, parts)
-            parts = 0
-        else:
-            yield _told(number, value)
+    def packets(counted: tuple[int, Any]) -> Iterable[Packet]:
+        earlier, value = counted
+        is_rows = isinstance(value, pl.DataFrame)
+        return _sent(number, value, 0 if earlier else parts) if is_rows else [_told(number, value)]
+
+    return chain.from_iterable(ahead(packets, enumerate(function())))
 
 
 def _sent(number: int, frame: pl.DataFrame, parts: int) -> Iterator[Packet]:
     """The first sender is given the number of `parts` and writes to all, so that each part of the table exists."""
-    groups = {part: rows for (part,), rows in frame.partition_by("part", as_dict=True, include_key=False).items()}
-    for part, rows in (dict.fromkeys(range(parts), frame.clear().drop("part")) | groups).items():
-        yield _packed(number, part, rows)
+    empty = dict.fromkeys(range(parts), packing.whole(frame.clear().drop("part"))) if parts else {}
+    return (Packet(number, part, data) for part, data in (empty | packing.by_part(frame)).items())
 
 
 def _told(number: int, value: Any) -> Packet:
     return Packet(TOLD, 0, pickle.dumps((number, value)))
 
 
-def _packed(number: int, part: int, frame: pl.DataFrame) -> Packet:
-    return Packet(number, part, frame.rechunk().write_ipc_stream(None, compression="lz4").getvalue())
-
-
 def _unpacked(packets: Iterable[Packet]) -> pl.DataFrame:
-    return pl.concat([pl.read_ipc_stream(packet.data) for packet in packets], rechunk=True)
+    return packing.unpacked(packet.data for packet in packets)

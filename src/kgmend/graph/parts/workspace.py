@@ -25,8 +25,8 @@ from kgmend.graph.parts.stages import Engine, Stages, Table
 from kgmend.memory import check_fits, memory_limit
 from kgmend.progress import SILENT, Progress
 
-# Larger parts are no faster.
-LARGEST_PART = 64_000_000
+# Small parts are quick to work on. But each sends a packet to every other, and small packets are slow.
+SMALLEST_PART, _PACKET = 16_000_000, 250_000
 _PARTS_IN_LIMIT = 32
 
 
@@ -34,7 +34,7 @@ class Workspace:
     def __init__(self, engine: Engine, size: float, limit: int, progress: Progress = SILENT) -> None:
         """`size` is about how many bytes the sources' terms have, and `limit` how much memory the work may take."""
         self.size, self.limit, self.progress = size, limit, progress
-        self.part_size = max(1, min(LARGEST_PART, limit // _PARTS_IN_LIMIT))
+        self.part_size = int(max(1, min(max(SMALLEST_PART, math.sqrt(size * _PACKET)), limit / _PARTS_IN_LIMIT)))
         self.parts = max(1, math.ceil(size / self.part_size))
         self.stages = Stages(engine, self.parts, self._report)
 
