@@ -4,11 +4,13 @@ import logging
 import os
 import secrets
 import site
+import socket
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from kgmend.errors import KgmendError
 
@@ -43,6 +45,13 @@ def starting_privately(home: Path) -> dict[str, str]:
     return {**LOOPBACK, **homes, "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
 
 
+def _knock(address: str) -> None:
+    """Ray would keep trying a wrong address for minutes."""
+    place = urlsplit(f"//{address}")
+    if place.port:
+        socket.create_connection((place.hostname, place.port), timeout=10).close()
+
+
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """Ray and Ray Data run on the cluster at HOST:PORT within this block. `local` starts one, and stops it after."""
@@ -64,6 +73,7 @@ def connected(address: str) -> Iterator[None]:
                 with environment(starting_privately(home)):
                     ray.init(LOCAL, include_dashboard=False, runtime_env=workers, **quiet)
             else:
+                _knock(address)
                 ray.init(address, **quiet)
         except (OSError, ValueError, ray.exceptions.RayError) as error:
             raise KgmendError(f"{address}: cannot connect to a Ray cluster there: {error}") from error

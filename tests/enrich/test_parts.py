@@ -2,6 +2,8 @@
 
 import os
 import signal
+import socket
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from enrich.people import canonical, ex, person, turtle
 from enrich.test_operators import CASES, REFERENCE
 
 import kgmend
+from kgmend.cluster import connected
 from kgmend.enrich.operators import BUILT_IN, Operator
 from kgmend.enrich.pipeline import Step
 from kgmend.enrich.run import run_given
@@ -77,6 +80,11 @@ def test_every_operator_gives_the_same_triples(place, in_parts, request, tmp_pat
 
 MINT = "{op: mint, key: [{path: ':worksIn'}], edits: [slug, {prefix: 'http://example.org/'}, iri], merge: true}"
 CHAINS = [
+    [
+        "{op: invert, predicate: ':team', to: ':member', keep: true}",
+        "{op: flatten, path: [':team', ':member', ':home', ':street'], to: ':near', edits: [{datatype: 'xsd:int'}]}",
+        "{op: template, to: ':label', parts: [{path: ':given'}, {separator: ' ', path: [':home', ':zip']}]}",
+    ],
     ["{op: rename, predicates: {':family': ':given'}}", f"{{op: link, once: true, rule: {{{SAME_NAME}}}}}"],
     ["{op: drop, when: {language: en}}", f"{{op: link, reverse: true, rule: {{{SAME_NAME}, matches: many-to-one}}}}"],
     [
@@ -187,3 +195,14 @@ def test_a_job_survives_a_killed_worker_and_reports_a_bad_line(cluster, tmp_path
     assert int((tmp_path / "grave").read_text()) != os.getpid()
     plain.run(STAFF).write(tmp_path / "expected.nt")
     assert (tmp_path / "result.nt").read_bytes() == (tmp_path / "expected.nt").read_bytes()
+
+
+def test_a_cluster_that_is_not_there_is_an_error(monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(KgmendError, match=f"{address}: cannot connect"), connected(address):
+            pass
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(KgmendError, match="needs the ray extra"), connected("local"):
+        pass

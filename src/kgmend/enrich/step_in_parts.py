@@ -19,7 +19,7 @@ from kgmend.enrich.pipeline import Step
 from kgmend.enrich.references import References
 from kgmend.enrich.steps import Counted, Hashed, StepReport
 from kgmend.graph.columns import QUAD, SUBJECT, frame_of
-from kgmend.graph.parts import rows
+from kgmend.graph.parts import neighbours, rows
 from kgmend.graph.parts.stages import Table
 from kgmend.graph.parts.workspace import Workspace
 
@@ -43,7 +43,7 @@ class StepInParts:
         """A port for each wanted out-port."""
         inputs = [port.table for port in ports]
         *offsets, extent = accumulate((port.extent for port in ports), initial=0.0)
-        if self.operator.partitioning() == "graph":
+        if self.operator.partitioning() == "graph" and self.operator.reach() is None:
             results = yield from self._whole(inputs, offsets)
         else:
             results = yield from self._part_by_part(inputs, offsets)
@@ -66,54 +66,66 @@ class StepInParts:
         excerpts = [self.stages.add("stay", partial(_filtered, relevant), table) for table in inputs]
         yield
         what = f'step "{self.step.name}": holding the triples that it compares'
-        frames = [self.workspace.gather(table, what) for table in excerpts]
+        return [self.workspace.gather(table, what) for table in excerpts]
+
+    def _prepare_here(self, inputs: list[Table], relevant: pl.Expr) -> Generator[None, None, None]:
+        frames = yield from self._gathered(inputs, relevant)
+        if (further := self.operator.also_relevant(pl.concat(frames))) is not None:
+            del frames
+            frames = yield from self._gathered(inputs, relevant | further)
         steps.prepare(self.step, frames, self.context)
-        return frames
 
     def _whole(self, inputs: list[Table], offsets: list[float]) -> Generator[None, None, list[Table]]:
         """The step runs here on the relevant rows, and the others pass by."""
         relevant = self.operator.relevant()
         relevant = pl.lit(True) if relevant is None else relevant
         frames = yield from self._gathered(inputs, relevant)
+        steps.prepare(self.step, frames, self.context)
         results, unfit, _ = _applied(self.step, self.wanted, offsets, self.context, *frames)
         self.unfit = [unfit]
         sent = self.stages.load([[partial(_scattered, frame, self.parts)] for frame in results])
         return [self.stages.add("stay", partial(_with_others, relevant, offsets), table, *inputs) for table in sent]
 
-    def _part_by_part(self, inputs: list[Table], offsets: list[float]) -> Generator[None, None, list[Table]]:
-        add, relevant, shares = self.stages.add, self.operator.relevant(), None
+    def _application(self, inputs: list[Table], offsets: list[float]) -> Generator[None, None, tuple[Table, bool]]:
+        """The task that applies the operator, once each part has what that needs; and whether rows had to move."""
+        add, relevant, reach = self.stages.add, self.operator.relevant(), self.operator.reach()
+        settings = self.step, self.wanted, offsets
+        if relevant is not None and reach is not None:
+            found = yield from neighbours.fetch(self.stages, inputs[0], relevant, reach)
+            return add("scratch", partial(_with_neighbours, *settings), inputs[0], *found), False
         if relevant is not None and self.operator.subject_keys(frame_of([])) is not None:
-            keyed = [add("send", partial(_by_key, self.operator, relevant, self.parts), table) for table in inputs]
-            yield
-            shares = self._prepared_by_key(keyed)
-            del keyed
-            yield
-        elif relevant is not None:
-            yield from self._gathered(inputs, relevant)
-        homes = self.operator.homes(self.context.state)
-        if homes is not None:
+            shares = yield from self._prepare_by_key(inputs, relevant)
+            return add("scratch", partial(_with_state, *settings), shares, *inputs), False
+        if relevant is not None:
+            yield from self._prepare_here(inputs, relevant)
+        state, self.context.state = self.context.state, None
+        if (homes := self.operator.homes(state)) is not None:
             inputs = [add("send", partial(_by_home, homes, self.parts), table) for table in inputs]
             yield
             inputs = [add("scratch", rows.settled, table) for table in inputs]
-        state, self.context.state = self.context.state, None
-        if shares:
-            applied = add("scratch", partial(_with_state, self.step, self.wanted, offsets), shares, *inputs)
-        else:
-            applied = add("scratch", partial(_with_state, self.step, self.wanted, offsets, state), *inputs)
+        return add("scratch", partial(_with_state, *settings, state), *inputs), homes is not None
+
+    def _part_by_part(self, inputs: list[Table], offsets: list[float]) -> Generator[None, None, list[Table]]:
+        add = self.stages.add
+        applied, has_moved = yield from self._application(inputs, offsets)
         self.unfit = add("tell", lambda done: done[1], applied)
         self.remarks.append(add("tell", lambda done: done[2], applied))
         results = [add("scratch", partial(_result, number), applied) for number in range(len(self.wanted))]
-        if homes is None and self.operator.stays_in_part():
+        if not has_moved and self.operator.stays_in_part():
             return [add("stay", rows.distinct, table) for table in results]
         results = [add("send", partial(rows.addressed, parts=self.parts), table) for table in results]
-        del inputs, shares
         yield
         return [add("stay", rows.settled, table) for table in results]
 
-    def _prepared_by_key(self, keyed: list[Table]) -> Table:
-        prepared = self.stages.add("scratch", partial(_prepared, self.step, self.parts), *keyed)
-        self.remarks.append(self.stages.add("tell", lambda done: done[1], prepared))
-        return self.stages.add("send", lambda done: done[0], prepared)
+    def _prepare_by_key(self, inputs: list[Table], relevant: pl.Expr) -> Generator[None, None, Table]:
+        add = self.stages.add
+        keyed = [add("send", partial(_by_key, self.operator, relevant, self.parts), table) for table in inputs]
+        yield
+        prepared = add("scratch", partial(_prepared, self.step, self.parts), *keyed)
+        self.remarks.append(add("tell", lambda done: done[1], prepared))
+        shares = add("send", lambda done: done[0], prepared)
+        yield
+        return shares
 
 
 def _total(counted: Sequence[Counted]) -> Counted:
@@ -143,6 +155,16 @@ def _with_state(step: Step, wanted: list[int], offsets: list[float], state: Any,
     return _applied(step, wanted, offsets, Context(state=state), *frames)
 
 
+def _with_neighbours(
+    step: Step, wanted: list[int], offsets: list[float], frame: pl.DataFrame, *found: pl.DataFrame
+) -> Applied:
+    if not found:
+        return _applied(step, wanted, offsets, Context(), frame)
+    context, is_own = Context(), SUBJECT.is_in(frame["subject"].unique().implode())
+    results, unfit = steps.apply(step, [pl.concat([frame, neighbours.joined(*found)])], wanted, context, is_own)
+    return [rows.placed(result, frame) for result in results], unfit, context.remarks
+
+
 def _result(number: int, applied: Applied) -> pl.DataFrame:
     return applied[0][number]
 
@@ -160,14 +182,14 @@ def _by_key(operator: Operator, relevant: pl.Expr, parts: int, frame: pl.DataFra
     frame = frame.filter(relevant)
     keys = operator.subject_keys(frame.select(QUAD))
     assert keys is not None
-    places = keys.select(SUBJECT, part=pl.col("key").hash() % parts).unique(maintain_order=True)
+    places = keys.select(SUBJECT, part=rows.part_of(pl.col("key"), parts)).unique(maintain_order=True)
     return frame.select(rows.COLUMNS).join(places, "subject", maintain_order="left_right")
 
 
 def _prepared(step: Step, parts: int, *frames: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     context = Context()
     steps.prepare(step, list(map(rows.in_order, frames)), context)
-    return context.state.with_columns(part=SUBJECT.hash() % parts), context.remarks
+    return context.state.with_columns(part=rows.part_of(SUBJECT, parts)), context.remarks
 
 
 def _by_home(homes: pl.DataFrame, parts: int, frame: pl.DataFrame) -> pl.DataFrame:

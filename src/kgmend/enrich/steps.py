@@ -62,12 +62,12 @@ def prepare(step: Step, inputs: Sequence[pl.DataFrame], context: Context) -> Non
 
 
 def apply(
-    step: Step, inputs: Sequence[pl.DataFrame], wanted: list[int], context: Context
+    step: Step, inputs: Sequence[pl.DataFrame], wanted: list[int], context: Context, only: pl.Expr | None = None
 ) -> tuple[list[pl.DataFrame], Counted]:
-    """The wanted out-ports, and the values that did not fit."""
+    """The wanted out-ports, and the values that did not fit; of the rows for which `only` holds, if it is given."""
     with _blaming(step):
         plans = step.operator.apply([frame.select(QUAD).lazy() for frame in inputs], context)
-        frames = pl.collect_all(plans[number] for number in wanted)
+        frames = pl.collect_all(plans[number] if only is None else plans[number].filter(only) for number in wanted)
     unfit = frames[0].filter("unfit") if "unfit" in frames[0].columns else frames[0].clear()
     return [frame.select(QUAD) for frame in frames], (unfit.height, triples_of(unfit.head(SAMPLES)))
 

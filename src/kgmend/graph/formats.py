@@ -93,9 +93,8 @@ def content(path: Path) -> bytes:
 
 
 def unpacked(data: bytes, origin: object) -> bytes:
-    plain = io.BytesIO()
-    plain.writelines(blocks(io.BytesIO(data), origin))
-    return plain.getvalue()
+    # Data that is not compressed is then one block, which is never copied.
+    return b"".join(blocks(io.BytesIO(data), origin, max(len(data), 1 << 20)))
 
 
 def blocks(packed: IO[bytes], origin: object, size: int = 1 << 20) -> Iterator[bytes]:

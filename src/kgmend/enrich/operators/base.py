@@ -65,6 +65,17 @@ class Operator(Setting):
         is_needed = type(self).prepare is not Operator.prepare or self.partitioning() == "graph"
         return pl.lit(True) if is_needed else None
 
+    def also_relevant(self, found: pl.DataFrame) -> pl.Expr | None:
+        """Further rows for `prepare`, which only the relevant ones can tell."""
+        return None
+
+    def reach(self) -> int | None:
+        """How many links `apply` follows from a subject, if that is all it needs of the graph.
+
+        It then runs on each part with the relevant rows of the subjects within reach, and has no `prepare`.
+        """
+        return None
+
     def subject_keys(self, frame: pl.DataFrame) -> pl.DataFrame | None:
         """`subject` and `key`, if `prepare` can run apart on the relevant rows of the subjects that share a key.
 

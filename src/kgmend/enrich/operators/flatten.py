@@ -21,6 +21,7 @@ class Flatten(Limitable):
 
     op = "flatten"
     stage = Stage.ADD
+    keeps_subjects = True
 
     path: Path = Field(min_length=1)
     to: Iri
@@ -32,6 +33,9 @@ class Flatten(Limitable):
 
     def relevant(self) -> pl.Expr:
         return self.reading(self.path)
+
+    def reach(self) -> int:
+        return len(self.path) - 1
 
     def describe(self, say: Words) -> str:
         changes = f": {describe_edits(self.edits, say)}" if self.edits else ""

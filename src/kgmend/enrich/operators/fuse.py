@@ -110,7 +110,12 @@ class Fuse(Operator):
 
     def relevant(self) -> pl.Expr:
         compared = Link(rule=self.match).relevant() if self.match else pl.lit(False)
-        return PREDICATE.eq(self.link) | SUBJECT.is_first_distinct() | compared
+        return PREDICATE.eq(self.link) | compared
+
+    def also_relevant(self, found: pl.DataFrame) -> pl.Expr:
+        """A row from each input that describes a member."""
+        members = pl.concat([found["subject"], found.filter(PREDICATE.eq(self.link))["object"]]).unique()
+        return SUBJECT.is_in(members.implode()) & SUBJECT.is_first_distinct()
 
     def homes(self, state: pl.DataFrame) -> pl.DataFrame:
         return state.select(subject="member", home="survivor")

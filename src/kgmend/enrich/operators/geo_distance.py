@@ -23,6 +23,7 @@ class GeoDistance(Limitable):
 
     op = "geo-distance"
     stage = Stage.ADD
+    keeps_subjects = True
 
     via: Iri
     to: Iri
@@ -51,6 +52,9 @@ class GeoDistance(Limitable):
 
     def relevant(self) -> pl.Expr:
         return self.reading(self.reads())
+
+    def reach(self) -> int:
+        return 1
 
     def describe(self, say: Words) -> str:
         return f"Add the distance in km along {say(self.via)} as {say(self.to)}: {describe_edits(self.edits, say)}"

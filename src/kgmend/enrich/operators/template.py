@@ -37,11 +37,11 @@ class Template(Limitable):
         rows = rows.with_columns(predicate=pl.lit(self.to))
         return extended(inputs[0], edited(rows, self.edits) if self.edits else rows)
 
-    def partitioning(self) -> str:
-        return "graph" if any(part.parent or len(part.path) > 1 for part in self.parts) else "subject"
+    def relevant(self) -> pl.Expr:
+        return self.reading_parts(self.parts)
 
-    def relevant(self) -> pl.Expr | None:
-        return self.reading_parts(self.parts) if self.partitioning() == "graph" else None
+    def reach(self) -> int | None:
+        return None if any(part.parent for part in self.parts) else max(len(part.path[1:]) for part in self.parts)
 
     def describe(self, say: Words) -> str:
         changes = f"; then {describe_edits(self.edits, say)}" if self.edits else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from kgmend.graph import blanks, reading
+from kgmend.graph import Graph, blanks, reading
 from kgmend.graph.columns import frame_of
 from kgmend.graph.options import Reading, Skipped
 from kgmend.graph.parts import rows
@@ -57,9 +57,9 @@ class Loader:
             found.notes[:noted] = [f"{note.rstrip('.')} (in one piece of the file)" for note in found.notes[:noted]]
         yield found
 
-    def frame(self, frame: pl.DataFrame, prefixes: dict[str, str]) -> Iterator[pl.DataFrame | Findings]:
-        yield self._rows(frame, {}, 0, blanks.blank_nodes(frame))
-        yield Findings(frame.height, prefixes)
+    def graph(self, graph: Graph) -> Iterator[pl.DataFrame | Findings]:
+        yield self._rows(graph.frame, {}, 0, blanks.blank_nodes(graph.frame))
+        yield Findings(len(graph), graph.prefixes, graph.skipped)
 
     def _rows(
         self, frame: pl.DataFrame, labels: dict[str, str], start: float, nodes: pl.Series | None = None

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -18,7 +18,7 @@ from kgmend.graph.parts import cutting
 WORKING_COPIES = 5
 """Work in memory takes about this many times the size of its terms."""
 _LINE_BASED, _GROUPED = (".nt", ".nq"), (".ttl", ".n3", ".trig")
-_SAMPLE = 200_000
+_SAMPLE, _FILES_SAMPLED = 200_000, 3
 # Bytes of terms for a byte of a file, where it cannot be sampled, and at the very most.
 _USUAL_GROWTH, _GREATEST_GROWTH = 2, limits.LARGEST_EXPANSION
 # pyoxigraph labels an unlabelled node with a random 128-bit number.
@@ -135,6 +135,22 @@ class File:
             for start in range(0, rows, step):
                 frame = self._parquet().slice(start, step).collect()
                 yield tables.from_data_frame(frame, replace(whole, lines_before=start)), prefixes
+
+
+def terms_of(files: Sequence[File]) -> float:
+    """`File.terms` of all the files, judged by the largest few of each kind."""
+    kinds: dict[tuple[str, str | None], list[File]] = {}
+    for file in sorted(files, key=lambda file: -file.size):
+        kinds.setdefault((formats.last_extension(file.path), formats.compression(file.path)), []).append(file)
+    total = 0.0
+    for alike in kinds.values():
+        growth = sum(file.terms() for file in alike[:_FILES_SAMPLED]) / max(1, _size(alike[:_FILES_SAMPLED]))
+        total += growth * _size(alike)
+    return total
+
+
+def _size(files: Sequence[File]) -> int:
+    return sum(file.size for file in files)
 
 
 def _unlabelled(frame: pl.DataFrame, data: bytes) -> set[str]:

@@ -11,9 +11,13 @@ POSITION = pl.col("position")
 COLUMNS = [*QUAD, "position"]
 
 
+def part_of(key: pl.Expr, parts: int) -> pl.Expr:
+    return key.hash() % parts
+
+
 def addressed(frame: pl.DataFrame, parts: int, key: pl.Expr = SUBJECT) -> pl.DataFrame:
     """The rows with the `part` that their key belongs to."""
-    return frame.select(*COLUMNS, part=key.hash() % parts)
+    return frame.select(*COLUMNS, part=part_of(key, parts))
 
 
 def in_order(frame: pl.DataFrame) -> pl.DataFrame:

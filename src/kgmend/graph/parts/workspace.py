@@ -20,7 +20,7 @@ from kgmend.graph.options import ReadOptions
 from kgmend.graph.parts import loading, rows
 from kgmend.graph.parts.disk import Disk
 from kgmend.graph.parts.model import PartedGraph
-from kgmend.graph.parts.pieces import WORKING_COPIES, File
+from kgmend.graph.parts.pieces import WORKING_COPIES, File, terms_of
 from kgmend.graph.parts.stages import Engine, Stages, Table
 from kgmend.memory import check_fits, memory_limit
 from kgmend.progress import SILENT, Progress
@@ -53,7 +53,7 @@ class Workspace:
                 groups.append([partial(loader.file, self._file(path, options), n) for n, path in enumerate(paths)])
             else:
                 graph = read(source, progress=self.progress, **options)
-                groups.append([partial(loader.frame, graph.frame, graph.prefixes)])
+                groups.append([partial(loader.graph, graph)])
         return [self._graph(table) for table in self.stages.load(groups)]
 
     def _file(self, path: Path, options: ReadOptions) -> File:
@@ -108,7 +108,7 @@ def workspace_for(
         if not cluster and WORKING_COPIES * (held + sum(file.most_terms() for file in files)) <= limit:
             yield None
             return
-        size = held + sum(file.terms() for file in files)
+        size = held + terms_of(files)
         if not cluster:
             yield None if WORKING_COPIES * size <= limit else Workspace(Disk(folder), size, limit, progress)
             return
