@@ -42,7 +42,9 @@ def starting_privately(home: Path) -> dict[str, str]:
     # Even with reporting off, a head node asks the clouds' metadata services where it is, unless this file says so.
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     homes = dict.fromkeys(_HOMES, str(home))
-    return {**LOOPBACK, **homes, "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
+    # Given an address for reports, it would send one to say that they are off.
+    unreported = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
+    return {**LOOPBACK, **homes, **unreported, "PYTHONUSERBASE": site.getuserbase()}
 
 
 def _knock(address: str) -> None:

@@ -14,7 +14,6 @@ from weakref import WeakValueDictionary
 
 import polars as pl
 
-from kgmend.graph.parts import packing
 from kgmend.graph.parts.overlap import ahead
 
 Route = Literal["scratch", "stay", "send", "tell"]
@@ -134,7 +133,7 @@ def _work(tasks: list[_Task], wanted: set[int], parts: int, part: int, packets: 
         if number in wanted and route == "tell":
             yield _told(number, values[number])
         elif number in wanted and route == "stay":
-            yield Packet(number, part, packing.whole(values[number]))
+            yield _packed(number, part, values[number])
         elif number in wanted:
             yield from _sent(number, values[number], 0 if part else parts)
         values = {known: value for known, value in values.items() if last_reader.get(known, number) > number}
@@ -149,15 +148,24 @@ def _load(function: Callable[[], Iterable[Any]], number: int, parts: int) -> Ite
     return chain.from_iterable(ahead(packets, enumerate(function())))
 
 
-def _sent(number: int, frame: pl.DataFrame, parts: int) -> Iterator[Packet]:
+def _sent(number: int, frame: pl.DataFrame, parts: int) -> list[Packet]:
     """The first sender is given the number of `parts` and writes to all, so that each part of the table exists."""
-    empty = dict.fromkeys(range(parts), packing.whole(frame.clear().drop("part"))) if parts else {}
-    return (Packet(number, part, data) for part, data in (empty | packing.by_part(frame)).items())
+    groups = frame.rechunk().partition_by("part", as_dict=True, include_key=False)
+    everywhere = dict.fromkeys(range(parts), frame.clear().drop("part")) | {
+        key[0]: rows for key, rows in groups.items()
+    }
+    return [_packed(number, part, rows) for part, rows in everywhere.items()]
 
 
 def _told(number: int, value: Any) -> Packet:
     return Packet(TOLD, 0, pickle.dumps((number, value)))
 
 
+def _packed(number: int, part: int, frame: pl.DataFrame) -> Packet:
+    # The oldest layout has an offset for each string, and the newest a view of twice that size.
+    buffer = frame.rechunk().write_ipc_stream(None, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    return Packet(number, part, buffer.getvalue())
+
+
 def _unpacked(packets: Iterable[Packet]) -> pl.DataFrame:
-    return packing.unpacked(packet.data for packet in packets)
+    return pl.concat([pl.read_ipc_stream(packet.data) for packet in packets], rechunk=True)
