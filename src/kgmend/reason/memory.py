@@ -12,6 +12,7 @@ from kgmend.reason.training.sizes import embedding_sizes, link_sizes
 
 _BYTES_AN_EDGE = 300
 """Its indexes in both directions, while they are being sorted."""
+_TUNING_BYTES = 1_000_000_000
 _BYTES_AN_ENTITY = 600
 """A few rows of scores at a time."""
 
@@ -26,7 +27,8 @@ def training_bytes(splits: Splits, options: TrainingOptions) -> int:
         one = 8 * splits.entities * link_sizes(splits, options, device)[0].dimension
         # Of mapped tables, only the vectors and Adagrad's sums are in constant use.
         weights = one * (3 if one < tables.MAPPED_BYTES else 2)
-    return weights * (device.type == "cpu") + _BYTES_AN_EDGE * len(splits.train) + _BYTES_AN_ENTITY * splits.entities
+    scores = min(_TUNING_BYTES, _TUNING_BYTES * splits.entities // 30_000) + _BYTES_AN_ENTITY * splits.entities
+    return weights * (device.type == "cpu") + _BYTES_AN_EDGE * len(splits.train) + scores
 
 
 def check_memory(splits: Splits, options: TrainingOptions) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,7 +48,7 @@ class Ranks:
         return float(np.average(1 / self.ranks[chosen], weights=self.weights[chosen])) if chosen.any() else None
 
 
-def reliability(ranked: Sequence[Ranks]) -> dict[str, NDArray[np.number]]:
+def reliability(ranked: Sequence[Ranks]) -> dict[str, NDArray[Any]]:
     """For each tenth of the scale that has answers: their number, their mean score, and the share that is right."""
     claimed, right = np.concatenate([r.claimed for r in ranked]), np.concatenate([r.right for r in ranked])
     tenths, members, counts = np.unique(np.minimum(claimed // 0.1, 9), return_inverse=True, return_counts=True)

@@ -28,6 +28,8 @@ _STEPS = 50
 _MIN_STEPS = 5
 _SUPPORT, _TARGET = 1, 3
 _ADAPTATION_STEPS, _ADAPTATION_SUPPORT = 12, 4
+_TYPES_BY_ENTITIES = 500_000
+"""Bounds the memory of a step, to about 600 MB."""
 _RATE = 0.07
 _IMPOSSIBLE = -1e4
 _FOCUS = 0.3
@@ -85,13 +87,16 @@ def calibrate(
     """Fit the shared calibration. With `meta`, return each category's copy of it."""
     # A few queries would only be learned by heart.
     steps = int(np.clip(sum(map(len, queries)) / (len(queries) * (_SUPPORT + _TARGET)), _MIN_STEPS, _STEPS))
+    types_a_step = max(2, _TYPES_BY_ENTITIES // model.architecture.entities)
     stream, turns = Stream(queries, seed), count()
     parameters = [getattr(model, name).weight for name in CALIBRATED]
     optimiser = torch.optim.Adam(parameters, betas=(0.7, 0.98))
 
     def draw(support: int, target: int) -> Iterator[list[QuerySet]]:
-        for selection in stream.draw(next(turns), support, target, evenly=True):
-            yield [queries.take(rows) for queries, rows in selection]
+        turn = next(turns)
+        kinds = np.random.default_rng([seed, turn]).permutation(len(queries))[:types_a_step]
+        for selection in stream.draw(turn, support, target, evenly=True):
+            yield [part.take(rows) for kind, (part, rows) in enumerate(selection) if kind in kinds]
 
     def lesson(sets: list[QuerySet]) -> HeldOut:
         return HeldOut(sets, torch.ones(sum(map(len, sets)), device=model.device))

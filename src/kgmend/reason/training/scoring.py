@@ -46,16 +46,20 @@ def draw_cases(
 ) -> Cases:
     rng = np.random.default_rng(seed)
     triples, row_weights = _draw_rows(model, held_out, rng)
-    size = rows_at_once(held_out.entities)
-    found: list[Cases] = []
+    size, order = rows_at_once(held_out.entities), rng.permutation(len(triples))
+    tables: list[Tensor] = []
     # Chunks come in random order, so that any number of them is a fair sample. Within one, relations are adjacent.
-    for rows in np.array_split(rng.permutation(len(triples)), -(-len(triples) // size)):
-        progress.update("Weighing features", len(found) * size, len(triples))
-        rows = rows[np.argsort(triples[rows, 1], kind="stable")]
-        found.append(_cases(model, held_out, triples[rows], row_weights[rows], rng))
+    for start in range(0, len(triples), size):
+        progress.update("Weighing features", start, len(triples))
+        rows = order[start : start + size][np.argsort(triples[order[start : start + size], 1], kind="stable")]
+        chunk = _cases(model, held_out, triples[rows], row_weights[rows], rng)
+        # Kept as pieces, the chunks would pin gigabytes of freed scores between them.
+        tables = tables or [part.new_empty(len(triples), *part.shape[1:]) for part in chunk]
+        for table, part in zip(tables, chunk, strict=True):
+            table[start : start + size] = part
         if deadline.passed():
             break
-    return Cases(*map(torch.cat, zip(*found, strict=True)))
+    return Cases(*(table[: start + size] for table in tables))
 
 
 def fit_scorer(scorer: Scorer, cases: Cases, seed: int, deadline: Deadline = NO_DEADLINE) -> None:
