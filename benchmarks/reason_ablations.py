@@ -19,12 +19,13 @@ from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import load_dataset
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.scorer import TERMS, Scorer
-from kgmend.reason.models.search import CALIBRATED
+from kgmend.reason.models.search import CALIBRATED, UNCORRECTED
 from kgmend.reason.options import Meta, TrainingOptions
 from kgmend.reason.query.exact import exact_answers
 from kgmend.reason.query.shapes import NEGATION_TYPES, POSITIVE_TYPES
 from kgmend.reason.ranking import calibration_error, measure
 from kgmend.reason.training.calibration import calibrate, with_refuted_answers
+from kgmend.reason.training.correction import correct
 from kgmend.reason.training.scoring import draw_cases, fit_scorer
 from kgmend.reason.training.tuning import calibration_queries, meta_learning
 
@@ -34,11 +35,18 @@ WITHOUT = {"without already linked": ("linked", "rules1"), "link predictor alone
 def uncalibrated(search):
     for name in CALIBRATED:
         torch.nn.init.zeros_(getattr(search, name).weight)
+    search.correction.copy_(torch.tensor(UNCORRECTED))
     return search
 
 
+def calibrated(search, queries, scheme=None):
+    adaptation = calibrate(uncalibrated(search), queries, meta_learning(TrainingOptions(meta=scheme)), 0)
+    correct(search, queries, Context(adapter=adaptation))
+    return adaptation
+
+
 def report(name, search, sets, adaptation):
-    ranked = measure(search, sets, Context(adapter=adaptation))
+    ranked = measure(search, sets, Context(adapter=adaptation, validating=True))
     means = (fmean(r.mrr for r in ranked if r.type in types) for types in (POSITIVE_TYPES, NEGATION_TYPES))
     figures = (*means, fmean(map(calibration_error, ranked)))
     print(f"| {name} | " + " | ".join(f"{100 * figure:.2f}" for figure in figures) + " |", flush=True)
@@ -52,7 +60,7 @@ def calibrations(model, folder):
     print("| calibration | avg_p | avg_n | calibration error |")
     report("no calibration", uncalibrated(search), sets, None)
     for scheme in get_args(Meta):
-        adaptation = calibrate(uncalibrated(search), queries, meta_learning(TrainingOptions(meta=scheme)), 0)
+        adaptation = calibrated(search, queries, scheme)
         report("shared" if scheme == "none" else scheme, search, sets, adaptation)
 
 
@@ -65,7 +73,7 @@ def features(model, folder):
         search.scorer = Scorer(splits.relations)
         search.scorer.prior *= kept
         fit_scorer(search.scorer, cases._replace(terms=cases.terms * kept), 0)
-        adaptation = calibrate(uncalibrated(search), queries, meta_learning(TrainingOptions()), 0)
+        adaptation = calibrated(search, queries)
         variant = kgmend.Model(model.dataset, replace(model.fitted, model=search, adaptation=adaptation))
         mrr = dict(variant.evaluate(folder).table.select("type", "mrr").iter_rows())
         print(f"{name}: " + ", ".join(f"{row} {mrr[row]:.1f}" for row in ("link", "avg_p", "avg_n")), flush=True)

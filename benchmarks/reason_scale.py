@@ -34,7 +34,7 @@ def invent(path, entities):
     edges.select(pl.format("<urn:e{}> <urn:r{}> <urn:e{}> .", "h", "r", "t")).write_csv(path, include_header=False)
 
 
-def train(graph, output):
+def train(graph, output, steps):
     import kgmend
     from kgmend.progress import Progress
     from kgmend.reason.data.dataset import load_dataset
@@ -50,7 +50,7 @@ def train(graph, output):
     dataset = load_dataset(graph)
     splits = dataset.splits
     began["Indexing"] = time.perf_counter()
-    options = TrainingOptions(steps=link_trainee(splits, TrainingOptions()).epoch)
+    options = TrainingOptions(steps=steps or link_trainee(splits, TrainingOptions()).epoch)
     model = kgmend.Model(dataset, fit_model(splits, options, progress=Stages()))
     began["Saving"] = time.perf_counter()
     model.save(output)
@@ -89,11 +89,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="for the graph and the model; those that are there are used again")
     parser.add_argument("--entities", type=int, default=1_000_000)
+    parser.add_argument("--steps", type=int, help="[default: one epoch]")
     parser.add_argument("--complete", action="store_true", help="also time complete")
     arguments = parser.parse_args()
     graph, model = (arguments.folder / f"{arguments.entities}.{kind}" for kind in ("nt", "model"))
     arguments.folder.mkdir(exist_ok=True)
-    jobs = [(invent, graph, arguments.entities)] * (not graph.exists()) + [(train, graph, model)] * (not model.exists())
+    jobs = [(invent, graph, arguments.entities)] * (not graph.exists()) + [(train, graph, model, arguments.steps)] * (
+        not model.exists()
+    )
     for job in [*jobs, (ask, model, arguments.complete)]:
         # A process each, so that each has its own peak.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

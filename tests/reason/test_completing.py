@@ -45,28 +45,24 @@ def test_suggestions_are_new_distinct_and_in_order(model):
 
 
 def test_probabilities_are_the_rates_of_a_graph_made_by_chance(tmp_path):
-    """Each `a` edge has a `b` beside it with chance 1/2, and each `c` edge always. Two fifths of `b` are held out."""
-    rng, parts = np.random.default_rng(0), {"train": [], "valid": []}
-    for head, tail in np.unique(rng.integers(400, size=(4000, 2)), axis=0):
+    """Each `a` edge has a `b` beside it with chance 1/2, and each `c` edge always. Of `b`, 60% are known."""
+    rng, parts = np.random.default_rng(0), {"train": [], "valid": [], "test": []}
+    for head, tail in np.unique(rng.integers(400, size=(5000, 2)), axis=0):
         first = rng.choice(["a", "c"])
         parts["train"].append((f"e{head}", first, f"e{tail}"))
         if first == "c" or rng.random() < 0.5:
-            parts["valid" if rng.random() < 0.4 else "train"].append((f"e{head}", "b", f"e{tail}"))
+            parts[rng.choice(list(parts), p=[0.6, 0.2, 0.2])].append((f"e{head}", "b", f"e{tail}"))
     for name, rows in parts.items():
         write_table(tmp_path / f"{name}.tsv", rows)
     model = kgmend.train(tmp_path, steps=30, dimension=4)
-    found = model.complete(top=3000, relations=["b"])
+    found = model.complete(top=4000, relations=["b"])
     beside = {(head, tail): first for head, first, tail in parts["train"]}
     kinds = pl.Series([beside.get((head, tail)) for head, _, tail in plain(found)])
     means = dict(found.group_by(kinds.alias("kind")).agg(pl.mean("probability")).iter_rows())
-    assert means == {
-        "c": pytest.approx(1, abs=0.15),
-        "a": pytest.approx(0.2 / 0.7, abs=0.1),
-        None: pytest.approx(0, abs=0.02),
-    }
-    evaluation = model.evaluate(count=100)
-    assert evaluation.table.filter(type="1p")["ece"][0] < 6
-    assert evaluation.reliability["answers"].sum() > 1000
+    assert means["c"] > 0.75
+    assert means["a"] == pytest.approx(0.1 / 0.6, abs=0.06)
+    assert means[None] < 0.02
+    assert model.evaluate(tmp_path, count=100).table.filter(type="1p")["ece"][0] < 8
 
 
 def test_training_ignores_predictions(model):

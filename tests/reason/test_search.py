@@ -65,7 +65,7 @@ def test_a_full_beam_equals_noisy_or_over_whole_matrices(model, name, monkeypatc
 
     queries = sample_queries(SHAPES[name], 5, *SPLITS.graphs("train"), np.random.default_rng(0))
     expected = torch.stack([truth(queries.shape, row) for row in queries.slots])
-    found = score_entities(model, Batch(queries.shape, queries.slots), Context())
+    found = score_entities(model, Batch(queries.shape, queries.slots), Context(validating=True))
     torch.testing.assert_close(found, expected, atol=2e-3, rtol=0)
 
 

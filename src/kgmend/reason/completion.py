@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kgmend.cluster import connected
 from kgmend.progress import SILENT, Progress
-from kgmend.reason.models.search import ALMOST, Search, rows_at_once
+from kgmend.reason.models.search import Search, chance_of_missing, rows_at_once
 from kgmend.reason.query.edges import Ids
 from kgmend.reason.query.features import PROFILE
 from kgmend.reason.ranking import Floats
@@ -49,7 +49,7 @@ def likeliest_triples(
         triples, odds = _best(spread(partial(_candidates, wanted=wanted), rows), wanted)
         order = np.lexsort((triples[:, 2], triples[:, 1]))
         triples, odds = triples[order], odds[order] + np.concatenate(spread(_from_the_other_end, triples[order]))
-    chances = ALMOST * torch.as_tensor(odds / 2).double().sigmoid().numpy()
+    chances = chance_of_missing(torch.as_tensor(odds / 2).double()).numpy()
     backwards = triples[:, 1] % 2 == 1
     triples[backwards] = triples[backwards, ::-1] ^ np.array([0, 1, 0])
     order = np.lexsort((*triples.T, -chances))[: min(wanted.top, np.count_nonzero(chances >= wanted.threshold))]
@@ -74,7 +74,7 @@ def _spreading(model: Search, cluster: str | None, progress: Progress) -> Iterat
 
 
 def _candidates(model: Search, rows: Ids, progress: Progress, wanted: Wanted) -> Scored:
-    bar = float(torch.tensor(wanted.threshold).logit().clamp(min=-25)) - _SECOND_LOOK_MARGIN
+    bar = float(torch.tensor(wanted.threshold).log().clamp(min=-25)) - _SECOND_LOOK_MARGIN
     found: list[Scored] = [(np.zeros((0, 3), np.int64), np.zeros(0, np.float32))]
     room = _SPARE * wanted.top
     for start, scores in _scored(model, rows, "Searching", progress):

@@ -93,7 +93,9 @@ def evaluate(
     if compiled is None:
         architecture = model.architecture
         compiled = sum(map(len, sets)) * architecture.entities * architecture.dimension >= TERMS_WORTH_COMPILING
-    ranked = measure(model, sets, Context(adapter=fitted.adaptation, compiled=compiled), progress)
+    ranked = measure(
+        model, sets, Context(adapter=fitted.adaptation, compiled=compiled, validating=queries is None), progress
+    )
     rows = [_row(ranks) | _by_difficulty(ranks, q, test) for ranks, q in zip(ranked, sets, strict=True)]
     order = {name: position for position, name in enumerate(SHAPES)}
     table = _with_means(pl.DataFrame(sorted(rows, key=lambda row: order.get(row["type"], len(order))), _COLUMNS))

@@ -28,5 +28,7 @@ class Context:
     """Whether distances may use torch.compile, which cannot differentiate twice."""
     dropout: torch.Generator | None = None
     """None switches dropout off."""
+    validating: bool = False
+    """Whether search gives the chance of being a validation answer, and not that of being another missing one."""
     sites: tuple[Site, ...] = ()
     counts: tuple[int, ...] = ()

@@ -10,7 +10,7 @@ from operator import mul
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import logsigmoid, pad
 
 from kgmend.reason.models.base import Architecture, QueryModel
 from kgmend.reason.models.complex import ComplEx
@@ -28,6 +28,8 @@ BEAM_FLOOR = 0.1
 CALIBRATED = ("projection", "negation", "answer")
 ALMOST = 0.9999
 """Only what the graph states is certain."""
+UNCORRECTED = (0.0, 1.0, 0.0)
+"""A shift of the answers' log-odds, and their slope above a knee."""
 _TINY = 1e-20
 _LOG_FLOOR = -30.0
 _MAX_LOG_SCALE = 4.0
@@ -39,6 +41,16 @@ _MIN_ROWS = 16
 def rows_at_once(entities: int) -> int:
     """Few enough to bound memory, and enough that reading the entities' vectors is not all of the work."""
     return int(np.clip(_SCORES_AT_ONCE // entities, _MIN_ROWS, 512))
+
+
+def chance_of_missing(held_out_odds: Tensor) -> Tensor:
+    """From the log-odds of being held out, supposing that the graph also lacks as much as was held out.
+
+    What is held out with chance p is then missing with chance p too. So once the held-out edges are ruled out, it is
+    missing with chance p / (1 - p). That is rounded off below 1, in a way that leaves no ties.
+    """
+    capped = (logsigmoid(4 * held_out_odds) / 4).exp()
+    return ALMOST * torch.lerp(capped, held_out_odds.sigmoid(), 0.02)
 
 
 class Search(QueryModel):
@@ -54,6 +66,8 @@ class Search(QueryModel):
         self.rules = NO_RULES
         # With all of them 0, nothing is calibrated.
         self.projection, self.negation, self.answer = Scalars(0.0, 0.0, 0.0, 0.0), Scalars(0.0), Scalars(0.0, 0.0)
+        self.correction: Tensor
+        self.register_buffer("correction", torch.tensor(UNCORRECTED))
 
     @property
     def device(self) -> torch.device:
@@ -72,7 +86,7 @@ class Search(QueryModel):
 
     @torch.no_grad()
     def edge_odds(self, heads: Ids, relations: Ids) -> Tensor:
-        """(rows, entities): the log-odds that each edge is missing from the graph."""
+        """(rows, entities): the log-odds that each absent edge is a held-out one."""
         rows = self.rows(heads, relations)
         return rows.weighted(self.scorer(rows.relations, rows.inputs))
 
@@ -112,7 +126,11 @@ class Search(QueryModel):
         return (torch.log1p(-ALMOST * states) * power).clamp(min=_LOG_FLOOR).exp() * (states < 1)
 
     def rank(self, states: Tensor, at: Context) -> Tensor:
-        return torch.where((states == 0) | (states == 1), states, ALMOST * self.answer_odds(states, at).sigmoid())
+        shift, slope, knee = self.correction.tolist()
+        odds = self.answer_odds(states, at)
+        corrected = odds.add(odds.clamp(min=knee), alpha=slope - 1).add_(shift)
+        chances = ALMOST * corrected.sigmoid() if at.validating else chance_of_missing(corrected)
+        return torch.where((states == 0) | (states == 1), states, chances)
 
     def answer_odds(self, states: Tensor, at: Context) -> Tensor:
         return _tilted((ALMOST * states + _TINY).logit(), *self.answer(states, at))

@@ -61,6 +61,7 @@ class HeldOut:
         wins = logsigmoid(odds[rows, answers] - odds.masked_fill(hard, _IMPOSSIBLE).logsumexp(1)[rows])
         # Unlike cross-entropy this is bounded, so that, as in MRR, hopeless answers do not steer.
         ranking = torch.zeros_like(self.weights).index_add(0, rows, -torch.expm1(_FOCUS * wins) / _FOCUS) / hard.sum(1)
+        # Ranks alone would leave the scale of the probabilities free.
         shown, places = odds.topk(min(SHOWN, odds.shape[1]))
         honesty = binary_cross_entropy_with_logits(shown, hard.gather(1, places).to(odds.dtype), reduction="none")
         return self.weights * (ranking + _HONESTY_WEIGHT * honesty.sum(1))

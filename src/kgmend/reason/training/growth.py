@@ -35,7 +35,7 @@ def grown(model: Search, splits: Splits, progress: Progress) -> Search:
             progress.update("Placing new entities", step, trainee.steps)
             trainee.update(step, 0, step / trainee.steps)
     progress.update("Mining rules", 0)
-    larger.rules = mine_rules(splits.index(splits.train, splits.valid), np.random.default_rng(0))
+    larger.rules = mine_rules(splits.graphs("train")[1], np.random.default_rng(0))
     return larger
 
 

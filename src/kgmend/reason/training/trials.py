@@ -8,7 +8,7 @@ from kgmend.reason.training.budget import Budget, Deadline
 from kgmend.reason.training.links import LinkTrainee
 
 _STRENGTHS = (0.05, 0.01, 0.002)
-_EPOCHS = 5
+_EPOCHS, _MIN_STEPS = 5, 100
 _SHARE_OF_THE_RUN = 0.06
 _MARGIN = 1.01
 """A short run flatters weak regularisation."""
@@ -21,11 +21,14 @@ def best_regularisation(fresh: Callable[[], LinkTrainee], budget: Budget, progre
         trainee = fresh()
         trainee.model.predictor.regularisation.fill_(strength)
         deadline = Deadline() if steps else budget.deadline().share(_SHARE_OF_THE_RUN)
-        planned = steps or min(max(_EPOCHS * trainee.epoch, 100), (budget.steps or 1 << 30) // 4)
+        planned = steps or max(
+            _MIN_STEPS, min(_EPOCHS * trainee.epoch, int(_SHARE_OF_THE_RUN * (budget.steps or 1 << 30)))
+        )
         for steps, fraction in enumerate(deadline.fractions(planned), 1):
             progress.update(f"Trying regularisation {strength}", fraction, 1)
             trainee.update(steps - 1, fraction, fraction)
         (mrr,) = team.greatest(trainee.validate() or 0.0)
+        del trainee  # Before the next one takes its memory.
         if not steps or mrr <= _MARGIN * best_mrr:
             break
         best, best_mrr = strength, mrr

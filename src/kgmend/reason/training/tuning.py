@@ -6,6 +6,7 @@ from kgmend.progress import SILENT, Progress
 from kgmend.reason.meta.adaptation import Adaptation
 from kgmend.reason.meta.categories import Categorisation
 from kgmend.reason.meta.objective import MetaLearning
+from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import CALIBRATED, Search
 from kgmend.reason.options import TrainingOptions
 from kgmend.reason.query.edges import Splits
@@ -14,6 +15,7 @@ from kgmend.reason.query.sets import QuerySet
 from kgmend.reason.query.shapes import STANDARD_TYPES
 from kgmend.reason.training import calibration
 from kgmend.reason.training.budget import NO_DEADLINE, Deadline
+from kgmend.reason.training.correction import correct
 from kgmend.reason.training.mining import mine_rules
 from kgmend.reason.training.scoring import draw_cases, fit_scorer
 
@@ -54,7 +56,11 @@ def tune(
     queries = calibration_queries(splits, options.seed)
     if not queries:
         return None, []
-    return calibration.calibrate(model, queries, meta_learning(options), options.seed, deadline, progress), queries
+    adaptation = calibration.calibrate(
+        model, queries, meta_learning(options), options.seed, deadline.share(0.8), progress
+    )
+    correct(model, queries, Context(adapter=adaptation), deadline)
+    return adaptation, queries
 
 
 def calibration_queries(splits: Splits, seed: int) -> list[QuerySet]:

@@ -31,6 +31,7 @@ class Evidence(Edge):
     probability: float
     negated: bool
     because: list[Support]
+    like: list[Edge]
 
 
 class Answer(BaseModel):

@@ -101,6 +101,7 @@ export function evidence(answer) {
         html("div", {},
           edge.negated && "Unless ", said(edge),
           edge.because.map(({ path, confirmed, seen }) =>
-            html("p", { class: "hint" }, path.map((step, n) => [n > 0 && ", ", said(step)]), `: ${number(confirmed)} of ${number(seen)} such paths have this edge.`)))))),
+            html("p", { class: "hint" }, path.map((step, n) => [n > 0 && ", ", said(step)]), `: ${number(confirmed)} of ${number(seen)} such paths have this edge.`)),
+          edge.like.map((precedent) => html("p", { class: "hint" }, "Like ", said(precedent), ".")))))),
   ];
 }
