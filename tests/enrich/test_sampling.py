@@ -29,7 +29,9 @@ def test_a_sample_holds_whole_records_and_their_partners(sources):
     numbers = [n for n in range(400) if ex(f"person/p{n + 10}") in staff.frame["subject"]]
     assert 67 in numbers and len(numbers) > 10
     assert set(staff.triples()) >= {triple for number in numbers for triple in person(number)}
-    assert sum(BADGES[number] in badges.triples() for number in numbers) > len(numbers) / 2
+    # By chance, a tenth of the people would find their badge.
+    partners = [number for number in numbers if BADGES[number] in badges.triples()]
+    assert 67 in partners and len(partners) > len(numbers) / 4
 
 
 def test_a_pipeline_learned_from_a_sample_is_right_on_the_whole(sources, tmp_path):

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import random
 
+import polars as pl
 import pytest
 from graph.files import AWKWARD, Notes, canonical, damaged, written
 
@@ -39,7 +40,7 @@ DOCUMENTS = {
 
 def small_parts(folder, progress=None):
     """Three parts, and pieces of a hundred bytes or so."""
-    space = Workspace(Disk(folder), 3 * 10**6, 32 * 10**6, progress or Notes())
+    space = Workspace(Disk(folder), 3 * 10**6, 24 * 10**6, progress or Notes())
     space.part_size = 150
     return space
 
@@ -81,6 +82,33 @@ def test_a_damaged_file_is_read_or_refused_alike(name, tmp_path):
         assert ", line " in found if isinstance(whole, str) else found == whole, seed
 
 
+TABLES = {
+    "edges.tsv": ("", "e{m}\tr{m}\tNew York {n}\n"),
+    "edges.csv": ("A title\n\ntail;head;relation\n", '"a;\n{n}";e{m};r\r\n'),
+    "records.csv": ("name,id,note\n", 'Zoë {m},{n},"one, ""two""\nthree"\n'),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_long_table_gives_the_same_quads_and_lines(name, tmp_path):
+    head, row = TABLES[name]
+    body = "".join(row.format(n=n, m=n % 3) for n in range(300))
+    path = written(tmp_path, name, f"{head}{body}lonely\n{row.format(n=0, m=7)}")
+    space = Workspace(Disk(tmp_path), 1, 10_000)
+    space.part_size = 2000
+    (graph,), whole = space.read([path], {"skip_invalid": True}), read(path, skip_invalid=True)
+    assert pl.concat(graph.frames()).equals(whole.frame)
+    assert (graph.skipped, len(whole.skipped)) == (whole.skipped, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "message"), [("a.tsv", 'a\tb\t"c"\n', "its quotes"), ("a.csv", "a,1\n", "called id")]
+)
+def test_a_long_table_that_cannot_be_judged_by_its_start_is_refused(name, row, message, tmp_path):
+    with pytest.raises(KgmendError, match=message):
+        Workspace(Disk(tmp_path), 1, 10_000).read([written(tmp_path, name, row * 999)])
+
+
 def test_blank_nodes_belong_to_their_source(tmp_path):
     (tmp_path / "parts").mkdir()
     for name in ("parts/1.ttl", "parts/2.ttl", "other.ttl"):
@@ -99,7 +127,7 @@ def test_limits_hold(tmp_path, monkeypatch):
         "long.nt": (f'{LINES}<urn:a> <urn:b> "{"x" * 999}" .\n', "line 29: a line may have 500 bytes"),
         "cut.nt.gz": (gzip.compress(LINES.encode())[:-9], "cut off"),
         "bomb.nt.bz2": (bz2.compress((b"#" * 400 + b"\n") * 500), "expands to more than"),
-        "table.csv": ("id,name\n" + "1,a\n" * 1_000_000, "read whole.* split it"),
+        "large.jsonld": ("[" + " " * 5_000_000 + "]", "read whole.* split it"),
     }
     for name, (content, message) in faults.items():
         with pytest.raises(KgmendError, match=message):

@@ -123,6 +123,10 @@ def check_expansion(packed: int, plain: int, origin: object) -> None:
         )
 
 
+def line_ends(data: bytes) -> int:
+    return data.count(b"\n") + (b"\r" in data and data.count(b"\r") - data.count(b"\r\n"))
+
+
 def text(path: Path) -> str:
     return decoded(content(path), Reading(path))
 

@@ -9,7 +9,8 @@ from kgmend.graph import Graph, blanks, reading
 from kgmend.graph.columns import frame_of
 from kgmend.graph.options import Reading, Skipped
 from kgmend.graph.parts import rows
-from kgmend.graph.parts.pieces import File
+from kgmend.graph.parts.pieces import pieces
+from kgmend.graph.parts.sizes import File
 from kgmend.progress import Progress
 
 FILE_SPAN = 2.0**36
@@ -41,9 +42,9 @@ class Loader:
     def file(self, file: File, number: int) -> Iterator[pl.DataFrame | Findings]:
         found, unlabelled = Findings(), 0
         whole = Reading(reading.origin_of(file.path), file.options, found, found.skipped)
-        stem, noted, pieces = f"_:b{f'{number + 1}_' * bool(number)}", 0, 0
+        stem, noted, count = f"_:b{f'{number + 1}_' * bool(number)}", 0, 0
         yield self._rows(frame_of([]), {}, 0)
-        for (frame, prefixes), made in file.pieces(whole, self.part_size, self.limit):
+        for (frame, prefixes), made in pieces(file, whole, self.part_size, self.limit):
             nodes = blanks.blank_nodes(frame)
             # A written label gets out of the way of the numbered ones, whether or not this piece has any.
             labels = {node: f"_:b{node[2:]}" for node in nodes.filter(nodes.str.contains(r"^_:b+\d"))}
@@ -51,9 +52,9 @@ class Loader:
             labels |= {node: f"{stem}{n}" for n, node in enumerate(in_order, unlabelled + 1)}
             yield self._rows(frame, labels, number * FILE_SPAN + found.rows, nodes)
             found.rows, found.prefixes, unlabelled = found.rows + frame.height, prefixes, unlabelled + len(made)
-            noted, pieces = noted or len(found.notes), pieces + 1
+            noted, count = noted or len(found.notes), count + 1
             del found.notes[noted:]
-        if pieces > 1 and noted:
+        if count > 1 and noted:
             found.notes[:noted] = [f"{note.rstrip('.')} (in one piece of the file)" for note in found.notes[:noted]]
         yield found
 

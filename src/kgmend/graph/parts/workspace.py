@@ -20,19 +20,19 @@ from kgmend.graph.options import ReadOptions
 from kgmend.graph.parts import loading, rows
 from kgmend.graph.parts.disk import Disk
 from kgmend.graph.parts.model import PartedGraph
-from kgmend.graph.parts.pieces import WORKING_COPIES, File, terms_of
+from kgmend.graph.parts.sizes import WORKING_COPIES, File, greatest_weight, likely_weight, weight_of
 from kgmend.graph.parts.stages import Engine, Stages, Table
 from kgmend.memory import check_fits, memory_limit
 from kgmend.progress import SILENT, Progress
 
 # Small parts are quick to work on. But each sends a packet to every other, and small packets are slow.
-SMALLEST_PART, _PACKET = 16_000_000, 250_000
-_PARTS_IN_LIMIT = 32
+SMALLEST_PART, _PACKET = 24_000_000, 400_000
+_PARTS_IN_LIMIT = 24
 
 
 class Workspace:
     def __init__(self, engine: Engine, size: float, limit: int, progress: Progress = SILENT) -> None:
-        """`size` is about how many bytes the sources' terms have, and `limit` how much memory the work may take."""
+        """`size` is the sources' weight, and `limit` how much memory the work may take."""
         self.size, self.limit, self.progress = size, limit, progress
         self.part_size = int(max(1, min(max(SMALLEST_PART, math.sqrt(size * _PACKET)), limit / _PARTS_IN_LIMIT)))
         self.parts = max(1, math.ceil(size / self.part_size))
@@ -77,7 +77,7 @@ class Workspace:
         frames, size = [], 0.0
         for frame in self.stages.frames(table):
             frames.append(frame)
-            size += frame.estimated_size()
+            size += weight_of(frame)
             check_fits(WORKING_COPIES * size, self.limit, what)
         return rows.in_order(pl.concat(frames))
 
@@ -104,11 +104,11 @@ def workspace_for(
         if formats.STANDARD_STREAM in paths:
             stack.enter_context(_rereadable_input(folder))
         files = [File(path, options or {}) for path in paths]
-        held = sum(source.frame.estimated_size() for source in sources if isinstance(source, Graph))
-        if not cluster and WORKING_COPIES * (held + sum(file.most_terms() for file in files)) <= limit:
+        held = sum(weight_of(source.frame) for source in sources if isinstance(source, Graph))
+        if not cluster and WORKING_COPIES * (held + greatest_weight(files)) <= limit:
             yield None
             return
-        size = held + terms_of(files)
+        size = held + likely_weight(files)
         if not cluster:
             yield None if WORKING_COPIES * size <= limit else Workspace(Disk(folder), size, limit, progress)
             return

@@ -14,6 +14,7 @@ from kgmend.graph.options import Reading
 
 CELLS = pl.col("cells")
 FILLED = CELLS.list.eval(pl.element().filter(pl.element() != ""))
+_DECLARED = re.compile(r'"?sep=(.)"?\1*\n')
 _SCHEMA = {"line": pl.UInt32(), "cells": pl.List(pl.String)}
 
 
@@ -35,12 +36,11 @@ def rows_of(data: bytes, extension: str, reading: Reading, width: int | None = N
         raise reading.fault(f"a line may have {limits.LONGEST_LINE:,} bytes at most.", row + 1)
     if re.match(r"(?i)\s*(<!doctype html|<html|<\?xml|@prefix )", text):
         raise reading.fault("this is a web page, XML or Turtle, not a table.")
-    declared = re.match(r'"?sep=(.)"?\1*\n', text)
-    separator = declared[1] if declared else _separator(text, formats.TABLE_SEPARATORS[extension], width)
+    separator = separator_of(text, extension, width)
     rows = _quoted_rows(text, separator, reading) if '"' in text else None
     if rows is None:
         rows = lines.str.split(separator).to_frame().with_row_index("line", 1)
-    rows = _trimmed(rows.slice(bool(declared)))
+    rows = _trimmed(rows.slice(bool(_DECLARED.match(text))))
     is_lined_up = (FILLED.list.len() == 3).all() & (CELLS.list.len().n_unique() > 1)  # With extra tabs.
     return (
         rows.with_columns(FILLED)
@@ -55,8 +55,11 @@ def _trimmed(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(CELLS.list.eval(cell)).filter(FILLED.list.len() > 0)
 
 
-def _separator(text: str, usual: str, width: int | None) -> str:
-    """The one that cuts the most rows into equally many cells."""
+def separator_of(text: str, extension: str, width: int | None = None) -> str:
+    """The one that the first line declares, or that cuts the most rows into equally many cells."""
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    usual = formats.TABLE_SEPARATORS[extension]
     sample = re.sub(r'(?<![^\n\t,;| ])"(?:[^"]++|"")*+"', "x", text[:200_000])
     lines = [line for line in sample.split("\n") if line.strip(" \t,;|") and not line.startswith("# ")][:200]
 
