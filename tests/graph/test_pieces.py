@@ -174,5 +174,7 @@ def test_a_source_is_judged_by_its_triples_and_not_by_its_file(tmp_path):
     for memory, fits in (("2MB", False), ("20 MB", True), (None, True)):
         with workspace_for([path], memory=memory) as space:
             assert (space is None) == fits
+    with pytest.raises(KgmendError, match="even in parts"), workspace_for([path], memory="10KB"):
+        pass
     with pytest.raises(KgmendError, match="such as 2GB"):
         memory_limit("500")

@@ -28,12 +28,15 @@ from kgmend.progress import SILENT, Progress
 # Small parts are quick to work on. But each sends a packet to every other, and small packets are slow.
 SMALLEST_PART, _PACKET = 24_000_000, 400_000
 _PARTS_IN_LIMIT = 24
+_PACKET_ENTRY = 64
 
 
 class Workspace:
     def __init__(self, engine: Engine, size: float, limit: int, progress: Progress = SILENT) -> None:
         """`size` is the sources' weight, and `limit` how much memory the work may take."""
-        self.size, self.limit, self.progress = size, limit, progress
+        # The least limit that leaves room to note where the packets are, one from each part to each other.
+        check_fits((_PACKET_ENTRY * (_PARTS_IN_LIMIT * size) ** 2) ** (1 / 3), limit, "even in parts, this data")
+        self.limit, self.progress = limit, progress
         self.part_size = int(max(1, min(max(SMALLEST_PART, math.sqrt(size * _PACKET)), limit / _PARTS_IN_LIMIT)))
         self.parts = max(1, math.ceil(size / self.part_size))
         self.stages = Stages(engine, self.parts, self._report)
