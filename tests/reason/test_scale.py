@@ -70,5 +70,5 @@ def test_mapped_tables_train_to_the_same_weights(monkeypatch):
 
 @pytest.mark.parametrize("model", ["search", "logice"])
 def test_a_run_that_cannot_fit_is_refused(model, tmp_path):
-    with pytest.raises(kgmend.KgmendError, match=r"69 entities .* GB are free"):
+    with pytest.raises(kgmend.KgmendError, match=r"69 entities .* GB are left"):
         kgmend.train(write_table(tmp_path / "clubs.tsv", club_triples()), model=model, dimension=10**11)

@@ -79,6 +79,8 @@ def test_an_edges_odds_are_the_weighted_sum_that_fitting_sees(model):
     entities, vectors = complex_tables(model)
     scores = ((entities[heads] * vectors[relations]) @ entities.conj().T).real
     torch.testing.assert_close(terms[..., TERMS.index("predictor")], scores.log_softmax(1))
+    profiles = [model.features.profile(relation)[:, head] for head, relation in zip(heads, relations, strict=True)]
+    assert rows.inputs[:, :4].numpy() == pytest.approx(np.array(profiles), abs=1e-5)
     stated = with_inverses(SPLITS.train).tolist()
     linked = {(head, tail) for head, _, tail in stated}
     assert terms[..., TERMS.index("linked")].tolist() == [[(h, t) in linked for t in range(30)] for h in heads]

@@ -13,6 +13,7 @@ from kgmend.errors import KgmendError
 from kgmend.progress import Progress
 from kgmend.reason.data import betae
 from kgmend.reason.data.dataset import Dataset, load_dataset, split_folder
+from kgmend.reason.data.vocabulary import positions
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.distances import TERMS_WORTH_COMPILING
 from kgmend.reason.models.search import Search
@@ -169,13 +170,13 @@ def _matching(theirs: Dataset, ours: Dataset, folder: Path) -> tuple[Ids, Ids]:
         wanted, known = (
             getattr(d.vocabulary, table)["term"][: getattr(d.splits, kind) // step] for d in (theirs, ours)
         )
-        ids = wanted.replace_strict(known, pl.int_range(len(known), eager=True), default=None)
-        if len(missing := wanted.filter(ids.is_null())):
+        ids = positions(wanted, known)
+        if len(missing := wanted.filter(ids < 0)):
             raise KgmendError(
                 f"{folder}: the model lacks {len(missing):,} of its {kind}, such as {missing[0]}. "
                 "Was it trained on another graph?"
             )
-        found.append((step * ids.to_numpy()[:, None] + np.arange(step)).ravel())
+        found.append((step * ids[:, None] + np.arange(step)).ravel())
     return found[0], found[1]
 
 

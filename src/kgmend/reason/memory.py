@@ -3,6 +3,7 @@
 import psutil
 
 from kgmend.errors import KgmendError
+from kgmend.memory import installed
 from kgmend.reason.hardware import choose_device
 from kgmend.reason.models import MODELS, tables
 from kgmend.reason.models.base import EmbeddingModel
@@ -32,9 +33,9 @@ def training_bytes(splits: Splits, options: TrainingOptions) -> int:
 
 
 def check_memory(splits: Splits, options: TrainingOptions) -> None:
-    needed, free = training_bytes(splits, options), psutil.virtual_memory().available
+    needed, free = training_bytes(splits, options), installed() - psutil.Process().memory_info().rss
     if needed > free:
         raise KgmendError(
             f"Training on {splits.entities:,} entities and {len(splits.train):,} edges needs about {needed / 1e9:,.1f} "
-            f"GB more memory, and {free / 1e9:.1f} GB are free. Lower --dimension, or train on a part of the graph."
+            f"GB more memory, and {free / 1e9:.1f} GB are left. Lower --dimension, or train on a part of the graph."
         )

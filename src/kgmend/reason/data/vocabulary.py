@@ -4,6 +4,7 @@ import difflib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from kgmend.errors import KgmendError, suggest
@@ -12,6 +13,14 @@ from kgmend.reason.data.values import TermValues
 from kgmend.reason.query.edges import Ids
 
 _MAX_SUGGESTION_POOL = 2000
+
+
+def positions(wanted: pl.Series, known: pl.Series) -> Ids:
+    """Each term's place among the known ones, or -1. A join scales where `replace` does not."""
+    places = wanted.to_frame("term").join(
+        known.to_frame("term").with_row_index(), "term", "left", maintain_order="left"
+    )
+    return places["index"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -54,13 +63,9 @@ class Vocabulary:
 
     def encode(self, triples: pl.DataFrame) -> Ids:
         """(subject, predicate, object) as numbers, with -1 for a term that the vocabulary lacks."""
-        nodes, predicates = self.nodes["term"], self.predicates["term"]
-        node_ids, relation_ids = pl.int_range(len(nodes), eager=True), 2 * pl.int_range(len(predicates), eager=True)
-        return triples.select(
-            pl.col("subject").replace_strict(nodes, node_ids, default=-1),
-            pl.col("predicate").replace_strict(predicates, relation_ids, default=-1),
-            pl.col("object").replace_strict(nodes, node_ids, default=-1),
-        ).to_numpy(order="c", writable=True)
+        heads, tails = (positions(triples[end], self.nodes["term"]) for end in ("subject", "object"))
+        relations = np.maximum(2 * positions(triples["predicate"], self.predicates["term"]), -1)
+        return np.column_stack([heads, relations, tails])
 
     def decode(self, triples: Ids, column: str = "term") -> pl.DataFrame:
         nodes, predicates = self.nodes[column], self.predicates[column]

@@ -49,6 +49,9 @@ def _costs(tree: Tree, slots: Ids, small: Edges, large: Edges) -> Ids:
             for branch in branches[1:]:
                 other = _costs(branch, slots, small, large)
                 costs = np.minimum(costs, other) if isinstance(tree, Or) else np.minimum(costs + other, _UNREACHABLE)
+        case Not(source):
+            costs[:] = 0
+            costs[exact_answers(source, slots, large).nonzero()] = _UNREACHABLE
         case _:
             costs[exact_answers(tree, slots, large).nonzero()] = 0
     return costs

@@ -97,8 +97,9 @@ class Edges:
         counts = self.fan_out[:-1].astype(np.float32)
         return csr_array((counts, self.pair_relations, self.first_pair), shape=(self.entities, self.relations))
 
-    def pairs_from(self, heads: Ids) -> Ids:
-        return spans(self.first_pair[heads], self.first_pair[heads + 1] - self.first_pair[heads])[1]
+    def pairs_from(self, heads: Ids) -> tuple[Ids, Ids]:
+        """Every pair of the given heads: its head's position in `heads`, and its row of `tails`."""
+        return spans(self.first_pair[heads], self.first_pair[heads + 1] - self.first_pair[heads])
 
     def neighbours(self, heads: Ids) -> tuple[Ids, Ids]:
         """Every edge of the given heads: its head's position in `heads`, and its tail."""

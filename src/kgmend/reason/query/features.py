@@ -31,13 +31,14 @@ class Features:
     def __init__(self, edges: Edges, rules: Rules) -> None:
         self.edges, self.rules = edges, rules
         self.profile = lru_cache(max(2, _PROFILE_BYTES // (4 * len(PROFILE) * edges.entities)))(self._profile)
+        self._company = lru_cache(_PROFILE_BYTES // (4 * edges.relations))(self._find_company)
         self._present = csr_array(
             (np.ones_like(edges.fan_outs.data), edges.fan_outs.indices, edges.first_pair), shape=edges.fan_outs.shape
         )
         self._heads_of = np.bincount(edges.pair_relations, minlength=edges.relations).astype(np.float32)
         self._relations_of = np.maximum(1, np.diff(edges.first_pair)).astype(np.float32)
-        self._usual_count = np.log1p(edges.fan_outs.sum(axis=0) / np.maximum(1, self._heads_of))
-        self._log_degree = np.log1p(edges.degree, dtype=np.float32)
+        self._usual_count = np.log1p(edges.fan_outs.sum(axis=0) / np.maximum(1, self._heads_of), dtype=np.float32)
+        self._half_log_degree = np.log1p(edges.degree, dtype=np.float32) / 2
         light = edges.degree <= _HUB_DEGREE
         self._through = csr_array(
             (
@@ -49,27 +50,32 @@ class Features:
         )
 
     def _profile(self, relation: int) -> Values:
-        """(PROFILE, entities): how each entity does as a head of the relation.
-
-        Its affinity is how often its other relations come with this one, which stands in for a type.
-        """
-        edges, profile = self.edges, np.zeros((len(PROFILE), self.edges.entities), np.float32)
-        pairs = edges.pairs_of(np.array([relation]))[1]
-        heads = edges.pair_heads[pairs]
-        together = np.bincount(edges.pair_relations[edges.pairs_from(heads)], minlength=edges.relations)
-        together[relation] = 0
-        shares = (together / (self._heads_of + 2)).astype(np.float32)
-        profile[0, heads], profile[1, heads], profile[2] = np.log1p(edges.fan_out[pairs]), 1, self._log_degree / 2
-        profile[3] = np.log(self._present @ shares / self._relations_of + 1e-4) / 4
-        return profile
+        """(PROFILE, entities): how each entity does as a head of the relation."""
+        pairs, counts = self.edges.pairs_of(np.array([relation]))[1], np.zeros(self.edges.entities, np.float32)
+        counts[self.edges.pair_heads[pairs]] = self.edges.fan_out[pairs]
+        return self._described(slice(None), counts, self._present @ self._company(relation))
 
     def row_facts(self, heads: Ids, relations: Ids) -> Values:
         """(rows, ROW_FACTS): the head's profile, and the relation's usual number of tails and of heads."""
-        facts = np.empty((len(heads), ROW_FACTS), np.float32)
+        edges, company = self.edges, np.zeros(len(heads), np.float32)
         for relation, rows in runs(relations):
-            facts[rows, :-2] = self.profile(relation)[:, heads[rows]].T
-        facts[:, -2], facts[:, -1] = self._usual_count[relations], self._usual_count[relations ^ 1]
-        return facts
+            owners, pairs = edges.pairs_from(heads[rows])
+            np.add.at(company[rows], owners, self._company(relation)[edges.pair_relations[pairs]])
+        profile = self._described(heads, edges.fan_out[edges.pairs(heads, relations)].astype(np.float32), company)
+        return np.column_stack([profile.T, self._usual_count[relations], self._usual_count[relations ^ 1]])
+
+    def _described(self, entities: Ids | slice, counts: Values, company: Values) -> Values:
+        """An entity's affinity is how often its other relations come with this one, which stands in for a type."""
+        affinity = np.log(company / self._relations_of[entities] + 1e-4) / 4
+        return np.stack([np.log1p(counts), counts > 0, self._half_log_degree[entities], affinity], dtype=np.float32)
+
+    def _find_company(self, relation: int) -> Values:
+        """For each other relation, the share of its heads that also have this one."""
+        edges = self.edges
+        pairs = edges.pairs_from(edges.pair_heads[edges.pairs_of(np.array([relation]))[1]])[1]
+        together = np.bincount(edges.pair_relations[pairs], minlength=edges.relations)
+        together[relation] = 0
+        return (together / (self._heads_of + 2)).astype(np.float32)
 
     def marks(self, heads: Ids, relations: Ids) -> list[Mark]:
         """In the order of MARKS."""

@@ -20,6 +20,7 @@ from kgmend.reason.training.budget import NO_DEADLINE, Deadline
 
 _MAX_HELD_OUT = 36_000
 _MAX_SCORES = 2_000_000_000
+_ROUND = 1500
 _TAILS = 80
 _BATCH = 256
 _PASSES = 10
@@ -46,12 +47,14 @@ def draw_cases(
 ) -> Cases:
     rng = np.random.default_rng(seed)
     triples, row_weights = _draw_rows(model, held_out, rng)
-    size, order = rows_at_once(held_out.entities), rng.permutation(len(triples))
+    # Any first part of this order is a fair sample, and it keeps a relation's rows together, which share work.
+    rounds = rng.permutation(len(triples)) // _ROUND
+    order = np.lexsort((rng.permutation(held_out.relations)[triples[:, 1]], rounds))
+    size = rows_at_once(held_out.entities)
     tables: list[Tensor] = []
-    # Chunks come in random order, so that any number of them is a fair sample. Within one, relations are adjacent.
     for start in range(0, len(triples), size):
         progress.update("Weighing features", start, len(triples))
-        rows = order[start : start + size][np.argsort(triples[order[start : start + size], 1], kind="stable")]
+        rows = order[start : start + size]
         chunk = _cases(model, held_out, triples[rows], row_weights[rows], rng)
         # Kept as pieces, the chunks would pin gigabytes of freed scores between them.
         tables = tables or [part.new_empty(len(triples), *part.shape[1:]) for part in chunk]
