@@ -4,6 +4,7 @@ Entities fall into communities, and each relation leads from one community to an
 """
 
 import argparse
+import contextlib
 import math
 import multiprocessing
 import resource
@@ -15,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from kgmend.progress import Progress
+
 RELATIONS, COMMUNITY, EDGES_AN_ENTITY = 50, 200, 10
 
 
@@ -22,6 +25,18 @@ def peak():
     return (
         f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == 'darwin' else 1e6):.1f} GB"
     )
+
+
+class HalfAMinute(Progress):
+    """Reports how far a search of one relation gets in that time, and stops it."""
+
+    began = None
+
+    def update(self, task, done, total=None, detail=""):
+        self.began = self.began or time.perf_counter()
+        if (seconds := time.perf_counter() - self.began) > 30:
+            print(f"complete: {done:,} of {total:,} heads in {seconds:.0f} s; {peak()}", flush=True)
+            raise TimeoutError
 
 
 def invent(path, entities):
@@ -36,7 +51,6 @@ def invent(path, entities):
 
 def train(graph, output, steps):
     import kgmend
-    from kgmend.progress import Progress
     from kgmend.reason.data.dataset import load_dataset
     from kgmend.reason.memory import training_bytes
     from kgmend.reason.options import TrainingOptions
@@ -80,9 +94,8 @@ def ask(folder, complete):
         seconds.append(time.perf_counter() - began)
     print(f"three hops: first {seconds[0]:.2f} s, then median {np.median(seconds[1:]):.3f} s; {peak()}", flush=True)
     if complete:
-        began = time.perf_counter()
-        model.complete(relations=["urn:r0"])
-        print(f"complete, one relation: {time.perf_counter() - began:.0f} s; {peak()}", flush=True)
+        with contextlib.suppress(TimeoutError):
+            model.complete(relations=["urn:r0"], progress=HalfAMinute())
 
 
 def main() -> None:
@@ -90,7 +103,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the graph and the model; those that are there are used again")
     parser.add_argument("--entities", type=int, default=1_000_000)
     parser.add_argument("--steps", type=int, help="[default: one epoch]")
-    parser.add_argument("--complete", action="store_true", help="also time complete")
+    parser.add_argument("--complete", action="store_true", help="also run complete for half a minute")
     arguments = parser.parse_args()
     graph, model = (arguments.folder / f"{arguments.entities}.{kind}" for kind in ("nt", "model"))
     arguments.folder.mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from reason.toys import club_triples, random_splits, write_table
@@ -13,6 +14,7 @@ from safetensors.torch import load_file
 import kgmend
 from kgmend.reason.models import tables
 from kgmend.reason.options import TrainingOptions
+from kgmend.reason.query.edges import Edges
 from kgmend.reason.training.fitting import fit_model
 
 LINKS = {"preset": "paper", "steps": 20, "dimension": 8, "batch": 101}
@@ -72,3 +74,10 @@ def test_mapped_tables_train_to_the_same_weights(monkeypatch):
 def test_a_run_that_cannot_fit_is_refused(model, tmp_path):
     with pytest.raises(kgmend.KgmendError, match=r"69 entities .* GB are left"):
         kgmend.train(write_table(tmp_path / "clubs.tsv", club_triples()), model=model, dimension=10**11)
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_graph_too_large_for_a_lookup_table_finds_its_pairs(count):
+    edges = Edges(np.array([[5, 2, 7], [5, 2, 9]])[:count], 1_000_000, 100)
+    owners, tails = edges.tails_of(edges.pairs(np.array([999_999, 5, 9, 0]), np.array([99, 2, 3, 0])))
+    assert (owners.tolist(), tails.tolist()) == (([1, 1, 2], [7, 9, 5]) if count else ([], []))

@@ -42,7 +42,8 @@ def answer(
         for cuts, options, scores, best in zip(batch, trees, *_best_scores(trees, dataset, fitted), strict=True):
             known = stated_answers(cuts, dataset.known)
             rows = _ranked(scores, np.array(list(known), int), top, dataset, searching=isinstance(model, Search))
-            text, label, term = dataset.vocabulary.shown[rows]
+            places = pl.Series(rows.astype(np.uint32))
+            text, label, term = (column[places] for column in dataset.vocabulary.shown)
             score = pl.Series("score", scores[rows].astype(np.float64), nan_to_null=True)
             table = pl.DataFrame([text, label, score, pl.Series("known", np.arange(len(rows)) < len(known)), term])
             if explain and isinstance(model, Search):
@@ -81,8 +82,9 @@ def _best_scores(trees: list[list[Tree]], dataset: Dataset, fitted: Fitted) -> t
             batch = Batch(shape, np.array([numbers(trees[query][option]) for query, option in part], np.int64))
             found = score_entities(fitted.model, batch, Context(adapter=fitted.adaptation)).cpu().numpy()
             for (query, option), row in zip(part, found, strict=True):
-                better = np.flatnonzero(~(scores[query, : len(row)] >= row))
-                scores[query, better], best[query, better] = row[better], option
+                better = ~(scores[query, : len(row)] >= row)
+                np.copyto(scores[query, : len(row)], row, where=better)
+                np.copyto(best[query, : len(row)], option, where=better)
     return scores, best
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -39,8 +40,8 @@ class Adaptation:
         if len(set(ids)) == 1:
             return torch.full((len(inputs),), ids[0], device=inputs.device)
         # An intersection sends each of its branches through the layer.
-        rows = torch.tensor(ids).repeat_interleave(torch.tensor(at.counts))
-        return rows.repeat(len(inputs) // len(rows)).to(inputs.device)
+        rows = np.repeat(ids, at.counts)
+        return torch.as_tensor(np.tile(rows, len(inputs) // len(rows)), dtype=torch.long, device=inputs.device)
 
     def step(self, model: QueryModel, support: Lesson, rate: float, context: Context, second_order: bool) -> None:
         """Move each category's copy against the gradient of the loss on its own support queries.

@@ -1,9 +1,15 @@
 """The ComplEx link predictor (Trouillon et al. 2016), with a vector of its own for each inverse relation."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from kgmend.reason.models.tables import table
+
+_MAX_PACKED_BYTES = 1 << 28
+_PACKED: Any = WeakTensorKeyDictionary()
 
 
 class ComplEx(nn.Module):
@@ -20,11 +26,23 @@ class ComplEx(nn.Module):
     @torch.no_grad()
     def tail_scores(self, heads: Tensor, relations: Tensor) -> Tensor:
         """(rows, entities)"""
-        queries = as_real(as_complex(self.entities[heads]) * as_complex(self.relations[relations]))
+        queries = as_real(
+            as_complex(self.entities.index_select(0, heads)) * as_complex(self.relations.index_select(0, relations))
+        )
         if queries.is_cpu and queries.dtype == torch.float32 and torch.backends.mkldnn.is_available():
             # oneDNN's product is two to four times as fast as torch's default, and as exact.
-            return torch.ops.mkldnn._linear_pointwise(queries, self.entities, None, "none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(queries, _packed(self.entities), None, "none", [], "")
         return queries @ self.entities.T
+
+
+def _packed(table: Tensor) -> Tensor:
+    """A copy in the order in which oneDNN reads it, kept until the table changes."""
+    if table.nbytes > _MAX_PACKED_BYTES:
+        return table
+    state = table.data_ptr(), table._version
+    if table not in _PACKED or _PACKED[table][0] != state:
+        _PACKED[table] = state, torch.ops.mkldnn._reorder_linear_weight(table.detach())
+    return _PACKED[table][1]
 
 
 def _small(rows: int, width: int) -> Tensor:

@@ -99,9 +99,7 @@ class Scalars(Layer):
         return self.weight.expand(len(inputs), -1)
 
     def shift(self, inputs: Tensor, categories: Tensor, step: Step) -> Tensor:
-        count = int(max(categories.max(), step.categories.max())) + 1
-        totals = step.changes.new_zeros(count, len(self.weight)).index_add(0, step.categories, step.changes)
-        return totals.index_select(0, categories)
+        return ((categories[:, None] == step.categories)[:, :, None] * step.changes).sum(1)
 
     def merged(self, step: Step) -> Step:
         categories = step.categories.unique()

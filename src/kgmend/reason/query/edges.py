@@ -61,6 +61,8 @@ class Edges:
         if self.entities * self.relations <= _MAX_LOOKUP_CELLS:
             return self._lookup[keys]
         found = np.searchsorted(self.keys, keys)
+        if not len(self.keys):
+            return found
         return np.where(self.keys.take(found, mode="clip") == keys, found, len(self.keys))
 
     def tails_of(self, pairs: Ids) -> tuple[Ids, Ids]:

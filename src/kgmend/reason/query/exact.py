@@ -30,7 +30,12 @@ def exact_answers(shape: Tree, slots: Ids, edges: Edges) -> csr_array:
                 found, complemented = solve(source)
                 return found, not complemented
             case Follow(Anchor(anchor), column):
-                return edges.tails[edges.pairs(slots[:, anchor], slots[:, column])], False
+                pairs = edges.pairs(slots[:, anchor], slots[:, column])
+                if count != 1:
+                    return edges.tails[pairs], False
+                # For one row, SciPy's checks cost several times the work.
+                start, end = edges.tails.indptr[pairs[0] : pairs[0] + 2]
+                return _rows(edges.tails.indices[start:end].copy(), np.array([0, end - start]), edges.entities), False
             case Follow(source, column):
                 return follow(listed(source), slots[:, column], edges), False
             case Compare(source, test):

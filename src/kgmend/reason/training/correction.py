@@ -8,8 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
 from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import ALMOST, UNCORRECTED, Search
@@ -23,6 +21,10 @@ _LOWEST_SHARE = 0.1
 
 
 def correct(model: Search, queries: Sequence[QuerySet], context: Context, deadline: Deadline = NO_DEADLINE) -> None:
+    # Imported here, because loading a model imports this module and should not wait for them.
+    from scipy.optimize import minimize
+    from scipy.special import expit, logit
+
     model.correction.copy_(torch.tensor(UNCORRECTED))
     ranked: list[Ranks] = []
     for turn, _ in enumerate(deadline.fractions(_ROUNDS)):
