@@ -1,7 +1,7 @@
 """Filtered ranks of hard answers, and the metrics made from them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from kgmend.reason.models.context import Context
 from kgmend.reason.models.search import Search, rows_at_once
 from kgmend.reason.query.edges import Edges, Ids
 from kgmend.reason.query.exact import exact_answers
-from kgmend.reason.query.sets import Batch, QuerySet, answer_matrix, sizes
+from kgmend.reason.query.sets import Batch, QuerySet, sizes
 from kgmend.reason.query.shapes import SHAPES
 
 Floats = NDArray[np.floating]
@@ -92,10 +92,13 @@ def link_ranks(model: Search, triples: Ids, true_edges: Edges, predictor_alone: 
             return model.predictor.tail_scores(*torch.as_tensor(part.slots, dtype=torch.long, device=model.device).T)
         return model.edge_odds(*part.slots.T)
 
-    triples = triples[np.argsort(triples[:, 1], kind="stable")]
-    others = true_edges.tails[true_edges.pairs(triples[:, 0], triples[:, 1])]
-    tails = answer_matrix(triples[:, 2:].tolist(), true_edges.entities)
-    return _rank_all("link", QuerySet(SHAPES["1p"], triples[:, :2], others, tails), score, SILENT)
+    # Triples with one head and relation share a row of scores.
+    keys, rows = np.unique(triples[:, 1] * true_edges.entities + triples[:, 0], return_inverse=True)
+    relations, heads = np.divmod(keys, true_edges.entities)
+    tails = csr_array((np.ones(len(rows), bool), (rows, triples[:, 2])), shape=(len(keys), true_edges.entities))
+    others = true_edges.tails[true_edges.pairs(heads, relations)]
+    ranks = _rank_all("link", QuerySet(SHAPES["1p"], np.column_stack([heads, relations]), others, tails), score, SILENT)
+    return replace(ranks, queries=tails.nnz, weights=np.full(tails.nnz, 1 / tails.nnz))
 
 
 def _rank_all(
