@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -40,3 +41,10 @@ def main() -> None:
     except KgmendError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    except SystemExit as ending:
+        if not ending.code and sys.argv[1:2] == ["ask"]:
+            # It has written no file, and unloading torch would take longer than loading the model did.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)
+        raise
