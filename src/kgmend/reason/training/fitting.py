@@ -34,6 +34,7 @@ from kgmend.reason.training.tuning import tune, tuning_seconds
 _VALIDATION_QUERIES = 200
 _PAPER_LINK_EPOCHS = 100
 _TUNING_SHARE = 0.4
+_FEW_PASSES = 3
 _MIN_EDGES_FOR_TRIALS, _MIN_STEPS_FOR_TRIALS = 100, 400
 Kind = TypeVar("Kind", bound=QueryModel)
 
@@ -109,6 +110,10 @@ def _fit_search(
     trial_seconds = budget.elapsed() - began
     reserve = min(_TUNING_SHARE * (budget.seconds - budget.elapsed()), tuning_seconds(splits))
     history = fit(links, replace(budget, seconds=budget.seconds - reserve), checkpoint, progress)
+    if not options.steps and (passes := history.steps / links.epoch) < _FEW_PASSES:
+        progress.note(
+            f"There was time for only {passes:.1f} passes over the edges. More --minutes will predict better."
+        )
     links.optimiser.state.clear()
     stopped = budget.elapsed()
     adaptation, queries = tune(links.model, splits, options, budget.deadline(), progress)
