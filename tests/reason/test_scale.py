@@ -20,11 +20,13 @@ from kgmend.reason.training.fitting import fit_model
 LINKS = {"preset": "paper", "steps": 20, "dimension": 8, "batch": 101}
 MAMO = {"model": "logice", "meta": "output", "setting": "multi-hop", "steps": 60, "dimension": 16, "compile": False}
 SCRIPT = f"""
-import os, torch, kgmend
+import math, os, kgmend
+from kgmend.reason.training.budget import Deadline
 from kgmend.reason.training import team
 with team.assembled():
     for name, options in dict(links={LINKS}, mamo={MAMO}).items():
         kgmend.train("clubs.tsv", **options).save(name + os.environ["RANK"])
+    assert Deadline(0 if team.rank() else math.inf).passed()
 """
 
 

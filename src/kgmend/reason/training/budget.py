@@ -44,7 +44,8 @@ class Deadline:
     end: float = math.inf
 
     def passed(self) -> bool:
-        return time.monotonic() >= self.end
+        """For every process of a team at once, or they would part ways and wait for each other."""
+        return bool(team.greatest(time.monotonic() >= self.end)[0])
 
     def share(self, fraction: float) -> "Deadline":
         """The deadline of a stage that may use this much of the time left."""
