@@ -32,6 +32,7 @@ def complete(
     import polars as pl
 
     from kgmend.graph import columns, formats, writing
+    from kgmend.reason.data.vocabulary import as_answer
     from kgmend.reason.model import load_model
     from kgmend.reason.predictions import as_graph
 
@@ -41,9 +42,7 @@ def complete(
     with terminal_progress() as progress:
         found = loaded.complete(top, relations or (), threshold, progress, cluster)
     if extension in formats.TABLE_SEPARATORS:
-        table = found.with_columns(
-            columns.plain(pl.col(name)).fill_null(pl.col(name)).alias(name) for name in columns.TRIPLE
-        )
+        table = found.with_columns(as_answer(pl.col(name)).alias(name) for name in columns.TRIPLE)
         with replacing(output) as draft, writing.opened(draft, formats.compression(output)) as file:
             text = spreadsheet_safe(table).write_csv(separator=formats.TABLE_SEPARATORS[extension], float_precision=6)
             file.write(text.encode())

@@ -1,6 +1,5 @@
 """`train`."""
 
-import os
 import shlex
 import time
 from pathlib import Path
@@ -57,15 +56,16 @@ def train(
     started = time.monotonic()
     from kgmend.reason import storage
     from kgmend.reason.model import train as train_model
+    from kgmend.reason.training import team
 
     check_output(output, [graph, queries] if queries else [graph])
     check_folder(output, storage.FILES)
     options = {name: value for name, value in context.params.items() if name not in ("graph", "output")}
     options["meta_operators"] = tuple(name.strip() for name in meta_operators.split(","))
-    with terminal_progress() as progress:
+    with terminal_progress() as progress, team.assembled():
         checkpoint = Path(f"{output.absolute()}.checkpoint")
         trained = train_model(graph, checkpoint=checkpoint, progress=progress, started=started, **options)
-        if os.environ.get("RANK", "0") != "0" and "TORCHELASTIC_RUN_ID" in os.environ:
+        if team.rank():
             return  # Under torchrun, the first process writes the model.
         trained.save(output)
     print(f"Wrote {output}: {trained}.")

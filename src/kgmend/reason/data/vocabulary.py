@@ -15,6 +15,11 @@ from kgmend.reason.query.edges import Ids
 _MAX_SUGGESTION_POOL = 2000
 
 
+def as_answer(term: pl.Expr) -> pl.Expr:
+    """A term's text, or its spelling where it has no text."""
+    return columns.plain(term).fill_null(term)
+
+
 def positions(wanted: pl.Series, known: pl.Series) -> Ids:
     """Each term's place among the known ones, or -1. A join scales where `replace` does not."""
     places = wanted.to_frame("term").join(
@@ -75,9 +80,7 @@ class Vocabulary:
     @cached_property
     def shown(self) -> pl.DataFrame:
         """Each term as an answer: its text, its label, and its N-Triples spelling."""
-        return self.nodes.select(
-            columns.plain(pl.col("term")).fill_null(pl.col("term")).alias("answer"), "label", "term"
-        )
+        return self.nodes.select(as_answer(pl.col("term")).alias("answer"), "label", "term")
 
     @cached_property
     def usable_prefixes(self) -> dict[str, str]:

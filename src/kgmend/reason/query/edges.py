@@ -90,6 +90,11 @@ class Edges:
         return np.diff(self.first_edge)
 
     @cached_property
+    def head_counts(self) -> Ids:
+        """For each relation, how many heads have it."""
+        return np.bincount(self.pair_relations, minlength=self.relations)
+
+    @cached_property
     def edge_pairs(self) -> Ids:
         return np.repeat(np.arange(len(self.fan_out), dtype=np.int32), self.fan_out)
 

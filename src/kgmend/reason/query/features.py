@@ -35,7 +35,7 @@ class Features:
         self._present = csr_array(
             (np.ones_like(edges.fan_outs.data), edges.fan_outs.indices, edges.first_pair), shape=edges.fan_outs.shape
         )
-        self._heads_of = np.bincount(edges.pair_relations, minlength=edges.relations).astype(np.float32)
+        self._heads_of = edges.head_counts.astype(np.float32)
         self._relations_of = np.maximum(1, np.diff(edges.first_pair)).astype(np.float32)
         self._usual_count = np.log1p(edges.fan_outs.sum(axis=0) / np.maximum(1, self._heads_of), dtype=np.float32)
         self._half_log_degree = np.log1p(edges.degree, dtype=np.float32) / 2

@@ -22,7 +22,6 @@ _MATCHES_AT_ONCE = 1 << 22
 def mine_rules(edges: Edges, rng: np.random.Generator) -> Rules:
     """`seen` is exact. `confirmed` is estimated where the graph is too large or too dense to try every path."""
     sample, weights = _sample_edges(edges, rng)
-    heads_of = np.bincount(edges.pair_relations, minlength=edges.relations)
     links, tables = _Links(edges), []
     for length in range(1, MAX_LENGTH + 1):
         rules, confirmed, covered = _candidates(edges, links, sample, weights, length, rng)
@@ -31,7 +30,9 @@ def mine_rules(edges: Edges, rng: np.random.Generator) -> Rules:
         seen = _count_paths(edges, rules[:, 1:])
         confirmed = np.minimum(confirmed, seen)
         sure = confidence(confirmed, seen)
-        usable = (sure >= _MIN_CONFIDENCE[length - 1]) & (seen <= _MAX_PATHS_A_HEAD[length - 1] * heads_of[rules[:, 0]])
+        usable = (sure >= _MIN_CONFIDENCE[length - 1]) & (
+            seen <= _MAX_PATHS_A_HEAD[length - 1] * edges.head_counts[rules[:, 0]]
+        )
         kept = np.flatnonzero(usable)[_best(rules[usable, 0], (sure * covered**0.5)[usable], _RULES[length - 1])]
         padding = np.full((len(rules), MAX_LENGTH - length), END)
         tables.append(np.column_stack([rules, padding, confirmed.round(), seen])[kept].astype(np.int64))

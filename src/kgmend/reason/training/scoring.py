@@ -94,7 +94,7 @@ def _draw_rows(model: Search, held_out: Edges, rng: np.random.Generator) -> tupl
     share = len(triples) / held_out.tails.nnz
     weights = [1 / held_out.fan_out[held_out.pairs(triples[:, 0], triples[:, 1])]]
     rows, wanted = [triples], max(500, len(triples) // 2)
-    sizes = np.sqrt(1 + np.bincount(model.features.edges.pair_relations, minlength=held_out.relations))
+    sizes = np.sqrt(1 + model.features.edges.head_counts)
     for relation in range(held_out.relations):
         profile = dict(zip(PROFILE, model.features.profile(relation), strict=True))
         # Mostly heads that could well have such an edge: the others teach little.
